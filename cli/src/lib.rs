@@ -1,0 +1,1 @@
+//! Internal to hexzero: arguments, settings, commands and the progress display.

@@ -1,0 +1,1 @@
+//! Internal to hexzero: the GTP engine.

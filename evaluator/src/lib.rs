@@ -1,0 +1,1 @@
+//! Internal to hexzero: matches, the sequential test, ratings and scoring.

@@ -1,0 +1,24 @@
+//! Boards, positions and symmetries of Hex and its relatives.
+//!
+//! A game is data: [`Game`] is its name, `catalogue` turns the name into a [`Layout`], and a
+//! [`Board`] is the tables made from that. Nothing outside this crate branches on a game's name.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod board;
+mod catalogue;
+mod colour;
+mod diagram;
+mod game;
+mod layout;
+mod point;
+mod position;
+mod view;
+
+pub use board::{Board, Cell, Link};
+pub use colour::Colour;
+pub use game::{Game, GameError, Kind, MAX_SIDE};
+pub use layout::{Ending, Layout, Shape};
+pub use point::{NEIGHBOUR_STEPS, Point};
+pub use position::{MoveError, Outcome, Position};
+pub use view::{Grid, Square, View};

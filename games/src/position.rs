@@ -1,0 +1,253 @@
+//! Stones on a board, with the result kept up to date move by move.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Board, Cell, Colour, Ending, Game, Point};
+
+/// How a game ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// This player won.
+    Win(Colour),
+    /// Nobody won.
+    Draw,
+}
+
+impl Outcome {
+    /// 1 if `colour` won, -1 if it lost and 0 for a draw.
+    pub fn value_for(self, colour: Colour) -> f32 {
+        match self {
+            Outcome::Win(winner) if winner == colour => 1.0,
+            Outcome::Win(_) => -1.0,
+            Outcome::Draw => 0.0,
+        }
+    }
+}
+
+/// Why a move cannot be played.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MoveError {
+    /// The name is not that of a cell.
+    #[error("{name:?} is not a cell of {game}: write a column letter and a row number, such as a1")]
+    NoSuchCell {
+        /// What was written.
+        name: String,
+        /// The game being played.
+        game: Game,
+    },
+    /// The cell holds a stone.
+    #[error("{0} is occupied")]
+    Occupied(Point),
+    /// The game has ended.
+    #[error("the game is over")]
+    GameOver,
+    /// The rules allow no `swap-pieces` here.
+    #[error("swap-pieces needs one black stone, on a board that is the same for both players")]
+    NoSwap,
+}
+
+/// A stone's place in the union-find forest of groups.
+#[derive(Clone, Copy, Debug)]
+struct Member {
+    parent: u16,
+    /// Whether the path to the parent crosses the seam an odd number of times.
+    odd: bool,
+    /// At a root, the sides that the group touches.
+    sides: u8,
+}
+
+/// A board with its stones and the player to move.
+#[derive(Debug)]
+pub struct Position {
+    board: Arc<Board>,
+    stones: Vec<Option<Colour>>,
+    groups: Vec<Member>,
+    to_move: Colour,
+    empty_count: usize,
+    outcome: Option<Outcome>,
+    stone_key: u64,
+}
+
+impl Position {
+    /// The starting position, with Black to move.
+    pub fn new(board: &Arc<Board>) -> Position {
+        let mut position = Position {
+            board: Arc::clone(board),
+            stones: vec![None; board.cell_count()],
+            groups: vec![Member { parent: 0, odd: false, sides: 0 }; board.cell_count()],
+            to_move: Colour::Black,
+            empty_count: board.cell_count(),
+            outcome: None,
+            stone_key: 0,
+        };
+        for &(cell, colour) in board.fixed_stones() {
+            position.put(colour, cell);
+        }
+        position
+    }
+
+    /// The board that the stones stand on.
+    pub fn board(&self) -> &Arc<Board> {
+        &self.board
+    }
+
+    /// The stone on each cell.
+    pub fn stones(&self) -> &[Option<Colour>] {
+        &self.stones
+    }
+
+    /// The stone on one cell.
+    pub fn stone(&self, cell: Cell) -> Option<Colour> {
+        self.stones[cell.index()]
+    }
+
+    /// The player to move.
+    pub fn to_move(&self) -> Colour {
+        self.to_move
+    }
+
+    /// Gives the move to a player, for setting positions up.
+    pub fn set_to_move(&mut self, colour: Colour) {
+        self.to_move = colour;
+    }
+
+    /// The result, once the game is over.
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.outcome
+    }
+
+    /// The number of empty cells.
+    pub fn empty_count(&self) -> usize {
+        self.empty_count
+    }
+
+    /// The empty cells, in order. They are the legal moves while the game lasts.
+    pub fn empty_cells(&self) -> impl Iterator<Item = Cell> + '_ {
+        self.board.cells().filter(|&cell| self.stone(cell).is_none())
+    }
+
+    /// A hash of the stones and the player to move, the same in every process.
+    pub fn key(&self) -> u64 {
+        self.stone_key ^ scramble(u64::MAX - self.to_move.index() as u64)
+    }
+
+    /// Plays for the player to move, on a cell that the caller knows to be empty.
+    pub fn play(&mut self, cell: Cell) {
+        self.put(self.to_move, cell);
+        self.to_move = self.to_move.opponent();
+    }
+
+    /// Plays a stone of either colour if the rules allow it. Its opponent is then to move.
+    pub fn try_play(&mut self, colour: Colour, cell: Cell) -> Result<(), MoveError> {
+        if self.stone(cell).is_some() {
+            return Err(MoveError::Occupied(self.board.point(cell)));
+        }
+        if self.outcome.is_some() {
+            return Err(MoveError::GameOver);
+        }
+        self.to_move = colour;
+        self.play(cell);
+        Ok(())
+    }
+
+    /// Replaces Black's first stone by White's, and gives Black the move.
+    ///
+    /// The other form of swap, `swap-sides`, exchanges the players and leaves the position as it is.
+    pub fn swap_pieces(&mut self) -> Result<(), MoveError> {
+        let mut swapped = Position::new(&self.board);
+        let played: Vec<Cell> = swapped.empty_cells().filter(|&c| self.stone(c).is_some()).collect();
+        let first = match played[..] {
+            [cell] if self.stone(cell) == Some(Colour::Black) && self.outcome.is_none() => cell,
+            _ => return Err(MoveError::NoSwap),
+        };
+        swapped.try_play(Colour::White, self.board.swapped(first).ok_or(MoveError::NoSwap)?)?;
+        *self = swapped;
+        Ok(())
+    }
+
+    fn put(&mut self, colour: Colour, cell: Cell) {
+        debug_assert!(self.stone(cell).is_none());
+        self.stones[cell.index()] = Some(colour);
+        self.stone_key ^= scramble(2 * u64::from(cell.0) + colour.index() as u64);
+        self.empty_count -= 1;
+        let made_shape = self.join(colour, cell);
+        if self.outcome.is_none() {
+            self.outcome = match self.board.ending() {
+                Ending::ShapeWins if made_shape => Some(Outcome::Win(colour)),
+                _ if made_shape => Some(Outcome::Win(colour.opponent())),
+                Ending::ShapeLosesOrDraw if self.empty_count <= 1 => Some(Outcome::Draw),
+                _ => None,
+            };
+        }
+    }
+
+    /// Makes the new stone the root of the groups round it, and says whether they form the shape.
+    fn join(&mut self, colour: Colour, cell: Cell) -> bool {
+        let mut sides = self.board.sides(colour, cell);
+        let mut odd_loop = false;
+        self.groups[cell.index()] = Member { parent: cell.0, odd: false, sides };
+        for link in self.board.links(cell) {
+            if self.stones[link.to.index()] != Some(colour) {
+                continue;
+            }
+            let (root, odd) = find_root(&mut self.groups, link.to.index());
+            let odd = odd != link.crosses;
+            if root == cell.index() {
+                odd_loop |= odd;
+            } else {
+                sides |= self.groups[root].sides;
+                self.groups[root] = Member { parent: cell.0, odd, sides };
+            }
+        }
+        self.groups[cell.index()].sides = sides;
+        self.board.all_sides(colour).map_or(odd_loop, |all| sides == all)
+    }
+}
+
+/// The root of a stone's group, and whether the path to it is odd. Halves the path on the way.
+fn find_root(groups: &mut [Member], mut at: usize) -> (usize, bool) {
+    let mut odd = false;
+    while usize::from(groups[at].parent) != at {
+        let parent = groups[usize::from(groups[at].parent)];
+        groups[at].parent = parent.parent;
+        groups[at].odd ^= parent.odd;
+        odd ^= groups[at].odd;
+        at = usize::from(parent.parent);
+    }
+    (at, odd)
+}
+
+/// SplitMix64's output function, which stands in for a table of Zobrist keys.
+fn scramble(n: u64) -> u64 {
+    let mut z = n.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+impl Clone for Position {
+    fn clone(&self) -> Position {
+        Position {
+            board: Arc::clone(&self.board),
+            stones: self.stones.clone(),
+            groups: self.groups.clone(),
+            ..*self
+        }
+    }
+
+    /// Search copies a position for every simulation, so this allocates nothing and leaves the
+    /// board's reference count, which all threads share, alone.
+    fn clone_from(&mut self, source: &Position) {
+        if !Arc::ptr_eq(&self.board, &source.board) {
+            self.board = Arc::clone(&source.board);
+        }
+        self.stones.clone_from(&source.stones);
+        self.groups.clone_from(&source.groups);
+        self.to_move = source.to_move;
+        self.empty_count = source.empty_count;
+        self.outcome = source.outcome;
+        self.stone_key = source.stone_key;
+    }
+}

@@ -1,0 +1,84 @@
+//! How a network sees a board: a rectangle of squares, each showing a cell or nothing.
+
+use crate::{Board, Cell, Colour, Layout};
+
+/// The rectangle that holds both players' views of a board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Grid {
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of columns.
+    pub columns: usize,
+    /// Whether the first column follows the last.
+    pub wraps: bool,
+    /// Whether some squares show no cell.
+    pub has_holes: bool,
+}
+
+impl Grid {
+    pub(crate) fn of(layout: &Layout) -> Grid {
+        let (mut rows, mut columns) = (layout.rows as usize, layout.columns as usize);
+        if layout.transposes_white {
+            // One square grid holds a rectangle and its transpose, so a batch can mix the players.
+            rows = rows.max(columns);
+            columns = rows;
+        }
+        Grid { rows, columns, wraps: layout.wraps, has_holes: layout.points.len() < rows * columns }
+    }
+
+    /// The number of squares. They are numbered by row and then by column.
+    pub fn area(self) -> usize {
+        self.rows * self.columns
+    }
+}
+
+/// A square of the grid that shows a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Square {
+    /// The square's number in the grid.
+    pub index: u16,
+    /// The cell that it shows.
+    pub cell: Cell,
+    /// Whether the cell lies on a side that the mover joins.
+    pub on_own_side: bool,
+    /// Whether the cell lies on a side that the opponent joins.
+    pub on_opponent_side: bool,
+}
+
+/// One player's view of a board under one symmetry.
+#[derive(Debug)]
+pub struct View {
+    /// The square of each cell, in the order of the cells.
+    pub squares: Vec<Square>,
+    /// The second squares of glued cells.
+    pub twins: Vec<Square>,
+}
+
+impl View {
+    pub(crate) fn new(board: &Board, layout: &Layout, mover: Colour, symmetry: usize) -> View {
+        let mut view = View { squares: Vec::new(), twins: Vec::new() };
+        for cell in board.cells() {
+            let point = board.point(board.image(symmetry, cell));
+            let square = |mut point: crate::Point| {
+                if layout.transposes_white && mover == Colour::White {
+                    point = point.transposed();
+                }
+                Square {
+                    index: (point.row * board.grid().columns as i32 + point.column) as u16,
+                    cell,
+                    on_own_side: board.sides(mover, cell) != 0,
+                    on_opponent_side: board.sides(mover.opponent(), cell) != 0,
+                }
+            };
+            view.squares.push(square(point));
+            let twin = layout.glued.iter().find(|(first, _)| *first == point);
+            view.twins.extend(twin.map(|&(_, second)| square(second)));
+        }
+        view
+    }
+
+    /// Every square that shows a cell.
+    pub fn all_squares(&self) -> impl Iterator<Item = &Square> {
+        self.squares.iter().chain(&self.twins)
+    }
+}

@@ -1,0 +1,78 @@
+//! Positions as the network's input, and its output as moves.
+//!
+//! The input is one byte for each square of the board's [`Grid`](hexzero_games::Grid). Bit `k` of
+//! the byte is input plane `k`, and a square that shows no cell is zero.
+
+use hexzero_games::{Board, Colour, Ending, Position};
+
+/// The version of this encoding. Model files record it.
+pub const VERSION: u32 = 1;
+/// The number of input planes.
+pub const PLANES: usize = 8;
+
+/// The square shows a cell.
+pub const ON_BOARD: u8 = 1;
+/// The cell holds a stone of the player to move.
+pub const OWN_STONE: u8 = 1 << 1;
+/// The cell holds one of the opponent's stones.
+pub const OPPONENT_STONE: u8 = 1 << 2;
+/// The cell is empty.
+pub const EMPTY: u8 = 1 << 3;
+/// The cell lies on a side that the player to move joins.
+pub const OWN_SIDE: u8 = 1 << 4;
+/// The cell lies on a side that the opponent joins.
+pub const OPPONENT_SIDE: u8 = 1 << 5;
+/// On every cell when the shape of the player to move is a loop.
+pub const MAKES_LOOP: u8 = 1 << 6;
+/// On every cell when making the shape loses and the number of empty cells is odd. Parity decides
+/// such games, and convolutions cannot count.
+pub const ODD_EMPTY: u8 = 1 << 7;
+
+/// Writes the input for a position, seen under a symmetry, into one grid of `squares`.
+pub fn encode(position: &Position, symmetry: usize, squares: &mut [u8]) {
+    encode_stones(position.board(), position.stones(), position.to_move(), symmetry, squares);
+}
+
+/// As [`encode`], for stones that are not held in a [`Position`].
+pub fn encode_stones(
+    board: &Board,
+    stones: &[Option<Colour>],
+    mover: Colour,
+    symmetry: usize,
+    squares: &mut [u8],
+) {
+    let mut everywhere = ON_BOARD;
+    if board.all_sides(mover).is_none() {
+        everywhere |= MAKES_LOOP;
+    }
+    if board.ending() != Ending::ShapeWins && stones.iter().filter(|s| s.is_none()).count() % 2 == 1 {
+        everywhere |= ODD_EMPTY;
+    }
+    let mut by_stone = [everywhere | EMPTY; 3];
+    by_stone[mover.index()] = everywhere | OWN_STONE;
+    by_stone[mover.opponent().index()] = everywhere | OPPONENT_STONE;
+
+    squares.fill(0);
+    board.view(mover, symmetry).all_squares().for_each(|square| {
+        squares[usize::from(square.index)] = by_stone
+            [stones[square.cell.index()].map_or(2, Colour::index)]
+            | (u8::from(square.on_own_side) * OWN_SIDE)
+            | (u8::from(square.on_opponent_side) * OPPONENT_SIDE);
+    });
+}
+
+/// Turns one grid of logits, for a position encoded under `symmetry`, into a logit for each cell.
+/// Occupied cells get minus infinity.
+pub fn decode(position: &Position, symmetry: usize, squares: &[f32], cells: &mut [f32]) {
+    // Adding a looked-up term, where a branch would guess wrong on half the cells.
+    const ILLEGAL: [f32; 2] = [0.0, f32::NEG_INFINITY];
+    let view = position.board().view(position.to_move(), symmetry);
+    for ((logit, square), stone) in cells.iter_mut().zip(&view.squares).zip(position.stones()) {
+        *logit = squares[usize::from(square.index)] + ILLEGAL[usize::from(stone.is_some())];
+    }
+    // A cell that is shown twice gets the probability of both its squares.
+    for twin in view.twins.iter().filter(|twin| position.stone(twin.cell).is_none()) {
+        let (a, b) = (cells[twin.cell.index()], squares[usize::from(twin.index)]);
+        cells[twin.cell.index()] = a.max(b) + (-(a - b).abs()).exp().ln_1p();
+    }
+}

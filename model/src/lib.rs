@@ -1,0 +1,17 @@
+//! The policy-value network: its description, input encoding and file, and its back ends that
+//! need no libtorch.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod architecture;
+pub mod encoding;
+mod file;
+mod network;
+mod reference;
+mod weights;
+
+pub use architecture::{Architecture, TAPS};
+pub use file::{Model, Provenance};
+pub use network::{Batch, Network};
+pub use reference::Reference;
+pub use weights::{Block, Layer, Weights};

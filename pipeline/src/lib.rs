@@ -1,0 +1,1 @@
+//! Internal to hexzero: the loop that joins self-play, trainer and evaluator.

@@ -1,0 +1,1 @@
+//! Internal to hexzero: Gumbel tree search.

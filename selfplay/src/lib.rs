@@ -1,0 +1,1 @@
+//! Internal to hexzero: openings and self-play games.

@@ -1,0 +1,1 @@
+//! Internal to hexzero: what a run keeps.

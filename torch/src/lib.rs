@@ -1,0 +1,1 @@
+//! Internal to hexzero: the network in libtorch, devices and GPU batching.

@@ -1,0 +1,1 @@
+//! Internal to hexzero: replay window, losses, optimiser and checkpoints.
