@@ -79,7 +79,8 @@ impl Board {
                 }
                 if let Some(&cell) = cells_by_point.get(&to) {
                     let rim = first_names.contains_key(from) != first_names.contains_key(&to);
-                    links[cells_by_point[from].index()].push(Link { to: cell, crosses: seam != rim });
+                    links[cells_by_point[from].index()]
+                        .push(Link { to: cell, crosses: seam != rim });
                 }
             }
         }

@@ -157,7 +157,8 @@ impl Position {
     /// The other form of swap, `swap-sides`, exchanges the players and leaves the position as it is.
     pub fn swap_pieces(&mut self) -> Result<(), MoveError> {
         let mut swapped = Position::new(&self.board);
-        let played: Vec<Cell> = swapped.empty_cells().filter(|&c| self.stone(c).is_some()).collect();
+        let played: Vec<Cell> =
+            swapped.empty_cells().filter(|&c| self.stone(c).is_some()).collect();
         let first = match played[..] {
             [cell] if self.stone(cell) == Some(Colour::Black) && self.outcome.is_none() => cell,
             _ => return Err(MoveError::NoSwap),

@@ -77,7 +77,9 @@ impl FromStr for Architecture {
         let numbers = text.trim().split_once(['x', 'X']).map(|(b, c)| (b.parse(), c.parse()));
         match numbers {
             Some((Ok(blocks), Ok(channels))) => Architecture::new(blocks, channels),
-            _ => anyhow::bail!("{text:?} is not a net's shape: write BLOCKSxCHANNELS, such as 4x32"),
+            _ => {
+                anyhow::bail!("{text:?} is not a net's shape: write BLOCKSxCHANNELS, such as 4x32")
+            }
         }
     }
 }

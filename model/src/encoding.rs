@@ -45,7 +45,8 @@ pub fn encode_stones(
     if board.all_sides(mover).is_none() {
         everywhere |= MAKES_LOOP;
     }
-    if board.ending() != Ending::ShapeWins && stones.iter().filter(|s| s.is_none()).count() % 2 == 1 {
+    if board.ending() != Ending::ShapeWins && stones.iter().filter(|s| s.is_none()).count() % 2 == 1
+    {
         everywhere |= ODD_EMPTY;
     }
     let mut by_stone = [everywhere | EMPTY; 3];

@@ -71,7 +71,8 @@ impl Model {
 
     /// The contents of a model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let bytes = |values: &[f32]| values.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<u8>>();
+        let bytes =
+            |values: &[f32]| values.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<u8>>();
         let mut tensors = Vec::new();
         for (name, layer) in self.weights.layers() {
             let shape = vec![layer.outputs, layer.taps, layer.inputs];
@@ -80,7 +81,9 @@ impl Model {
         }
         let views = tensors
             .iter()
-            .map(|(name, shape, data)| Ok((name, TensorView::new(Dtype::F32, shape.clone(), data)?)))
+            .map(|(name, shape, data)| {
+                Ok((name, TensorView::new(Dtype::F32, shape.clone(), data)?))
+            })
             .collect::<Result<Vec<_>>>()?;
         Ok(safetensors::serialize(views, Some(self.metadata()?.into_iter().collect()))?)
     }
@@ -94,10 +97,15 @@ impl Model {
             metadata.get("format").is_some_and(|format| format == FORMAT),
             "it is not a hexzero model: make one with `hexzero export`"
         );
-        let field = |key: &str| metadata.get(key).with_context(|| format!("its metadata has no {key}"));
+        let field =
+            |key: &str| metadata.get(key).with_context(|| format!("its metadata has no {key}"));
         for (key, known) in [("version", VERSION), ("encoding", encoding::VERSION)] {
-            let found: u32 = field(key)?.parse().with_context(|| format!("its {key} is not a number"))?;
-            ensure!(found <= known, "it was written by a newer hexzero ({key} {found}): upgrade hexzero");
+            let found: u32 =
+                field(key)?.parse().with_context(|| format!("its {key} is not a number"))?;
+            ensure!(
+                found <= known,
+                "it was written by a newer hexzero ({key} {found}): upgrade hexzero"
+            );
         }
         let architecture: Architecture = field("architecture")?.parse()?;
         // A forward pass over one cell uses each weight once, so this is checked before the
@@ -119,14 +127,16 @@ impl Model {
         let mut weights = Weights::zeros(architecture);
         let names: Vec<String> = weights.layers().into_iter().map(|(name, _)| name).collect();
         for (name, layer) in names.iter().zip(weights.layers_mut()) {
-            layer.weight = read(format!("{name}.weight"), &[layer.outputs, layer.taps, layer.inputs])?;
+            layer.weight =
+                read(format!("{name}.weight"), &[layer.outputs, layer.taps, layer.inputs])?;
             layer.bias = read(format!("{name}.bias"), &[layer.outputs])?;
         }
         ensure!(weights.is_finite(), "some of its weights are not finite numbers");
         Ok(Model {
             game: field("game")?.parse()?,
             weights,
-            provenance: serde_json::from_str(field("provenance")?).context("its provenance is damaged")?,
+            provenance: serde_json::from_str(field("provenance")?)
+                .context("its provenance is damaged")?,
         })
     }
 

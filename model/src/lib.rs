@@ -6,12 +6,14 @@
 mod architecture;
 pub mod encoding;
 mod file;
+mod native;
 mod network;
 mod reference;
 mod weights;
 
 pub use architecture::{Architecture, TAPS};
 pub use file::{Model, Provenance};
-pub use network::{Batch, Network};
+pub use native::{Kernel, Native, Probe};
+pub use network::{Batch, Difference, Network};
 pub use reference::Reference;
 pub use weights::{Block, Layer, Weights};

@@ -1,7 +1,12 @@
 //! What search asks of a network, whichever back end runs it.
 
+use std::sync::Arc;
+
 use anyhow::Result;
-use hexzero_games::{Grid, Position};
+use hexzero_games::{Board, Colour, Grid, Position};
+use rand::seq::IteratorRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
 
 use crate::encoding;
 
@@ -56,6 +61,35 @@ impl Batch {
     pub fn logits_of(&self, index: usize) -> &[f32] {
         &self.logits[index * self.grid.area()..][..self.grid.area()]
     }
+
+    /// The probability of each empty square of one position.
+    fn policy_of(&self, index: usize) -> Vec<f32> {
+        let squares = self.inputs[index * self.grid.area()..].iter().zip(self.logits_of(index));
+        let logits =
+            squares.filter(|(input, _)| *input & encoding::EMPTY != 0).map(|(_, logit)| *logit);
+        let largest = logits.clone().fold(f32::MIN, f32::max);
+        let total: f32 = logits.clone().map(|logit| (logit - largest).exp()).sum();
+        logits.map(|logit| (logit - largest).exp() / total).collect()
+    }
+
+    /// A batch of unfinished positions from random play, for checks and benchmarks.
+    pub fn random(board: &Arc<Board>, len: usize, seed: u64) -> Batch {
+        let rng = &mut Pcg64Mcg::seed_from_u64(seed);
+        let mut batch = Batch::new(board.grid());
+        while batch.len() < len {
+            let mut position = Position::new(board);
+            let stones = rng.random_range(0..=position.empty_count() / 2);
+            for cell in position.empty_cells().choose_multiple(rng, stones) {
+                // `choose_multiple` keeps some of the cells' order, so the colours are drawn too.
+                position.set_to_move(Colour::BOTH[rng.random_range(0..2)]);
+                position.play(cell);
+            }
+            if position.outcome().is_none() {
+                batch.push(&position, rng.random_range(0..board.symmetry_count()));
+            }
+        }
+        batch
+    }
 }
 
 /// A policy-value network on some back end. Each thread has its own.
@@ -67,5 +101,34 @@ pub trait Network: Send {
 impl<N: Network + ?Sized> Network for Box<N> {
     fn evaluate(&mut self, batch: &mut Batch) -> Result<()> {
         (**self).evaluate(batch)
+    }
+}
+
+/// How far one back end's answers lie from another's, over the empty cells of a batch.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Difference {
+    /// The largest difference in a move's probability.
+    pub probability: f32,
+    /// The largest difference in a value.
+    pub value: f32,
+    /// The share of the positions in which both put the same move first.
+    pub same_top_move: f32,
+}
+
+impl Difference {
+    /// Compares two sets of answers to the same inputs. An answer that is NaN is infinitely far.
+    pub fn between(a: &Batch, b: &Batch) -> Difference {
+        let gap = |a: f32, b: f32| if (a - b).is_nan() { f32::INFINITY } else { (a - b).abs() };
+        let mut difference = Difference::default();
+        for index in 0..a.len() {
+            let (p, q) = (a.policy_of(index), b.policy_of(index));
+            let top = |p: &[f32]| (0..p.len()).max_by(|&i, &j| p[i].total_cmp(&p[j]));
+            let gaps = p.iter().zip(&q).map(|(&p, &q)| gap(p, q));
+            difference.probability = gaps.fold(difference.probability, f32::max);
+            difference.value = difference.value.max(gap(a.values[index], b.values[index]));
+            difference.same_top_move += f32::from(top(&p) == top(&q));
+        }
+        difference.same_top_move /= a.len() as f32;
+        difference
     }
 }

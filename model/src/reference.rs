@@ -24,7 +24,8 @@ impl Reference {
     fn forward(&self, grid: Grid, input: &[u8], logits: &mut [f32]) -> f32 {
         let weights = &self.0;
         let planes = |byte: u8| (0..PLANES).map(|k| f32::from((byte >> k) & 1)).collect();
-        let input: Features = input.iter().map(|&b| (b & ON_BOARD != 0).then(|| planes(b))).collect();
+        let input: Features =
+            input.iter().map(|&b| (b & ON_BOARD != 0).then(|| planes(b))).collect();
 
         let mut x = rectified(convolve(&weights.stem, grid, &input));
         for block in &weights.blocks {
@@ -42,7 +43,8 @@ impl Reference {
         for (logit, square) in logits.iter_mut().zip(&x) {
             *logit = square.as_ref().map_or(0.0, |channels| linear(&weights.policy, channels)[0]);
         }
-        let hidden: Vec<f32> = linear(&weights.hidden, &pool(&x)).iter().map(|h| h.max(0.0)).collect();
+        let hidden: Vec<f32> =
+            linear(&weights.hidden, &pool(&x)).iter().map(|h| h.max(0.0)).collect();
         linear(&weights.value, &hidden)[0].tanh()
     }
 }
@@ -74,7 +76,9 @@ fn convolve(layer: &Layer, grid: Grid, input: &Features) -> Features {
     };
     let output = |row, column| {
         at(row, column)?;
-        let taps = TAPS.iter().flat_map(|(down, across)| at(row + down, column + across).unwrap_or(&zeros));
+        let taps = TAPS
+            .iter()
+            .flat_map(|(down, across)| at(row + down, column + across).unwrap_or(&zeros));
         Some(linear(layer, &taps.copied().collect::<Vec<f32>>()))
     };
     (0..rows * columns).map(|square| output(square / columns, square % columns)).collect()

@@ -1,0 +1,157 @@
+//! The vector operations in AVX2, two registers to a vector.
+//!
+//! The usual int8 product takes two multiplications: bytes to 16 bits, then those to 32. Here a
+//! whole group is summed in 16 bits and widened once, which nearly halves the work. The weights
+//! are scaled so that no group can overflow: see `packed`.
+
+use std::arch::asm;
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use super::simd::{Floats, Job, LANES, Quads, Simd};
+
+/// Proof that the processor has AVX2.
+#[derive(Clone, Copy)]
+pub struct Avx2(());
+
+impl Avx2 {
+    pub fn detect() -> Option<Avx2> {
+        is_x86_feature_detected!("avx2").then_some(Avx2(()))
+    }
+
+    pub fn run(self, job: impl Job) {
+        #[target_feature(enable = "avx2")]
+        fn enabled(simd: Avx2, job: impl Job) {
+            job.run(simd);
+        }
+        // SAFETY: `self` exists only where the processor has AVX2.
+        unsafe { enabled(self, job) }
+    }
+}
+
+/// Hides a value's origin. The compiler would otherwise reorder a group's additions into a tree,
+/// which needs more registers than there are.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut x: __m256i) -> __m256i {
+    // SAFETY: the template is a comment, so nothing runs.
+    unsafe { asm!("/* {0} */", inout(ymm_reg) x, options(nomem, nostack, preserves_flags)) };
+    x
+}
+
+impl Simd for Avx2 {
+    const MANY_REGISTERS: bool = false;
+    type F = [__m256; 2];
+    type Sum = [__m256i; 2];
+    type Partial = [__m256i; 2];
+
+    #[inline(always)]
+    fn splat(self, x: f32) -> Self::F {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_set1_ps(x); 2] }
+    }
+
+    #[inline(always)]
+    fn load(self, from: &Floats) -> Self::F {
+        // SAFETY: both types are sixteen f32.
+        unsafe { transmute(*from) }
+    }
+
+    #[inline(always)]
+    fn store(self, x: Self::F) -> Floats {
+        // SAFETY: both types are sixteen f32.
+        unsafe { transmute(x) }
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::F, b: Self::F) -> Self::F {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_add_ps(a[0], b[0]), _mm256_add_ps(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn mul(self, a: Self::F, b: Self::F) -> Self::F {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_mul_ps(a[0], b[0]), _mm256_mul_ps(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn max(self, a: Self::F, b: Self::F) -> Self::F {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_max_ps(a[0], b[0]), _mm256_max_ps(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn bytes(self, x: Self::F) -> [u8; LANES] {
+        // SAFETY: `self` proves AVX2, and a 128-bit register is sixteen bytes.
+        unsafe {
+            let words = _mm256_packs_epi32(_mm256_cvtps_epi32(x[0]), _mm256_cvtps_epi32(x[1]));
+            let bytes = _mm_packus_epi16(
+                _mm256_castsi256_si128(words),
+                _mm256_extracti128_si256::<1>(words),
+            );
+            // Packing works within 128-bit halves, which leaves the middle quarters exchanged.
+            transmute(_mm_shuffle_epi32::<0b11_01_10_00>(bytes))
+        }
+    }
+
+    #[inline(always)]
+    fn zero(self) -> Self::Sum {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_setzero_si256(); 2] }
+    }
+
+    #[inline(always)]
+    fn begin_group(self, _: Self::Sum) -> Self::Partial {
+        self.zero()
+    }
+
+    #[inline(always)]
+    fn dot(self, partial: Self::Partial, inputs: [u8; 4], weights: &Quads) -> Self::Partial {
+        // SAFETY: `self` proves AVX2, and the weights are 64 plain bytes.
+        unsafe {
+            let inputs = _mm256_set1_epi32(i32::from_ne_bytes(inputs));
+            let weights: [__m256i; 2] = transmute(*weights);
+            [
+                opaque(_mm256_add_epi16(partial[0], _mm256_maddubs_epi16(inputs, weights[0]))),
+                opaque(_mm256_add_epi16(partial[1], _mm256_maddubs_epi16(inputs, weights[1]))),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    fn end_group(self, sum: Self::Sum, partial: Self::Partial) -> Self::Sum {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let ones = _mm256_set1_epi16(1);
+            [
+                _mm256_add_epi32(sum[0], _mm256_madd_epi16(partial[0], ones)),
+                _mm256_add_epi32(sum[1], _mm256_madd_epi16(partial[1], ones)),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    fn to_floats(self, sum: Self::Sum) -> Self::F {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_cvtepi32_ps(sum[0]), _mm256_cvtepi32_ps(sum[1])] }
+    }
+
+    #[inline(always)]
+    fn spin(self, rounds: u64) -> u64 {
+        for _ in 0..rounds {
+            // SAFETY: `self` proves AVX2, and only registers that a call may change are written.
+            unsafe {
+                asm!(
+                    ".irp sum, 0,1,2,3,4,5,6,7,8,9,10,11",
+                    "vpmaddubsw ymm12, ymm13, ymm14",
+                    "vpaddw ymm\\sum, ymm\\sum, ymm12",
+                    ".endr",
+                    clobber_abi("sysv64"),
+                    options(nomem, nostack),
+                );
+            }
+        }
+        rounds * 12 * 32
+    }
+}

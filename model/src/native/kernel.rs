@@ -1,0 +1,74 @@
+//! The choice of instruction set, made at run time.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::portable::Portable;
+use super::simd::Job;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2::Avx2, vnni::Vnni};
+
+/// An instruction set for the native back end. All give the same answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kernel {
+    /// The fastest that the processor has.
+    Auto,
+    /// AVX-512 with VNNI.
+    Vnni,
+    /// AVX2.
+    Avx2,
+    /// Plain Rust, for any processor.
+    Portable,
+}
+
+impl Kernel {
+    /// The kernels that this processor can run, the fastest first.
+    pub fn available() -> Vec<Kernel> {
+        let all = [
+            #[cfg(target_arch = "x86_64")]
+            Vnni::detect().map(|_| Kernel::Vnni),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(|_| Kernel::Avx2),
+            Some(Kernel::Portable),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    /// The kernel that runs for this choice. Fails if this processor lacks its instructions.
+    pub fn resolve(self) -> Result<Kernel> {
+        let available = Kernel::available();
+        if self == Kernel::Auto {
+            return Ok(available[0]);
+        }
+        ensure!(
+            available.contains(&self),
+            "this processor cannot run the {self} kernel: set the kernel to auto, or to {}",
+            available[0]
+        );
+        Ok(self)
+    }
+
+    pub(super) fn run(self, job: impl Job) {
+        #[cfg(target_arch = "x86_64")]
+        match (self, Vnni::detect(), Avx2::detect()) {
+            (Kernel::Vnni, Some(vnni), _) => return vnni.run(job),
+            (Kernel::Avx2, _, Some(avx2)) => return avx2.run(job),
+            _ => {}
+        }
+        job.run(Portable);
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Kernel::Auto => "auto",
+            Kernel::Vnni => "vnni",
+            Kernel::Avx2 => "avx2",
+            Kernel::Portable => "portable",
+        })
+    }
+}

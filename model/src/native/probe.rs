@@ -1,0 +1,75 @@
+//! How near the convolution comes to what the core can do.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use anyhow::Result;
+use hexzero_games::Grid;
+
+use super::Kernel;
+use super::convolution::Activations;
+use super::packed::Convolution;
+use super::simd::{Floats, Job, LANES, Simd};
+use crate::encoding::ON_BOARD;
+use crate::{Architecture, TAPS, Weights};
+
+const CHANNELS: usize = 64;
+const GRID: Grid = Grid { rows: 11, columns: 11, wraps: false, has_holes: false };
+const ROUNDS: usize = 41;
+
+/// Multiply-accumulates per second on one core, as medians of alternating rounds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Probe {
+    /// The kernel's multiply-accumulate instructions alone, on registers.
+    pub peak: f64,
+    /// A whole convolution of 64 channels on 11x11, with its bias and rectifier.
+    pub convolution: f64,
+}
+
+impl Probe {
+    /// Measures a kernel, in a fraction of a second.
+    pub fn measure(kernel: Kernel) -> Result<Probe> {
+        let weights = Weights::random(Architecture::new(1, CHANNELS)?, 0);
+        let layer = Convolution::new(&weights.blocks[0].first);
+        let mut rounds = Vec::new();
+        kernel.resolve()?.run(Rounds { layer: &layer, rounds: &mut rounds });
+        let mut median = |rate: fn(&Probe) -> f64| {
+            rounds.sort_by(|a, b| rate(a).total_cmp(&rate(b)));
+            rate(&rounds[ROUNDS / 2])
+        };
+        Ok(Probe {
+            peak: median(|round| round.peak),
+            convolution: median(|round| round.convolution),
+        })
+    }
+}
+
+struct Rounds<'a> {
+    layer: &'a Convolution,
+    rounds: &'a mut Vec<Probe>,
+}
+
+impl Job for Rounds<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        const REPEATS: usize = 100;
+        let lanes =
+            |i: usize| Floats(std::array::from_fn(|lane| ((i * 7 + lane * 13) % 100) as f32));
+        let mut values: Vec<Floats> = (0..GRID.area() * CHANNELS / LANES).map(lanes).collect();
+        let mut input = black_box(Activations::new(GRID, CHANNELS));
+        input.place_cells(&vec![ON_BOARD; GRID.area()]);
+        input.quantise(simd, &values, 100.0);
+        for _ in 0..ROUNDS {
+            let start = Instant::now();
+            let peak = simd.spin(500_000) as f64 / start.elapsed().as_secs_f64();
+            let start = Instant::now();
+            for _ in 0..REPEATS {
+                let outputs = black_box(&mut values);
+                black_box(input.convolve::<S, false>(simd, self.layer, &self.layer.bias, outputs));
+            }
+            let macs = REPEATS * GRID.area() * TAPS.len() * CHANNELS * CHANNELS;
+            self.rounds
+                .push(Probe { peak, convolution: macs as f64 / start.elapsed().as_secs_f64() });
+        }
+    }
+}

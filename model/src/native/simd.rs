@@ -1,0 +1,68 @@
+//! The few vector operations that the forward pass needs, always on sixteen channels.
+
+/// The channels in one vector.
+pub const LANES: usize = 16;
+
+/// Sixteen channels in memory.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub struct Floats(pub [f32; LANES]);
+
+/// For each of sixteen outputs, the weights of four consecutive inputs.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub struct Quads(pub [[i8; 4]; LANES]);
+
+/// An instruction set. Holding a value of the type proves that the processor has it.
+///
+/// Every method, and every function that is generic over this trait, is `#[inline(always)]`: the
+/// instructions are enabled only inside the one function that runs a [`Job`].
+pub trait Simd: Copy {
+    /// Whether there are registers enough for tiles of twelve vectors.
+    const MANY_REGISTERS: bool;
+    /// Sixteen f32.
+    type F: Copy;
+    /// Sixteen exact sums.
+    type Sum: Copy;
+    /// The sums part of the way through one group of products, where they may be narrower.
+    type Partial: Copy;
+
+    fn splat(self, x: f32) -> Self::F;
+    fn load(self, from: &Floats) -> Self::F;
+    fn store(self, x: Self::F) -> Floats;
+    fn add(self, a: Self::F, b: Self::F) -> Self::F;
+    fn mul(self, a: Self::F, b: Self::F) -> Self::F;
+    fn max(self, a: Self::F, b: Self::F) -> Self::F;
+    /// Rounds values from 0 to 127 to the nearest byte, ties to even.
+    fn bytes(self, x: Self::F) -> [u8; LANES];
+
+    fn zero(self) -> Self::Sum;
+    fn begin_group(self, sum: Self::Sum) -> Self::Partial;
+    /// Adds to each output the products of its four weights with four activations.
+    fn dot(self, partial: Self::Partial, inputs: [u8; 4], weights: &Quads) -> Self::Partial;
+    fn end_group(self, sum: Self::Sum, partial: Self::Partial) -> Self::Sum;
+    fn to_floats(self, sum: Self::Sum) -> Self::F;
+
+    /// Issues nothing but this set's multiply-accumulate instructions, on registers, `rounds`
+    /// times over. Returns the number of multiply-accumulates.
+    fn spin(self, rounds: u64) -> u64;
+}
+
+/// Work that can be compiled for any instruction set.
+pub trait Job {
+    fn run<S: Simd>(self, simd: S);
+}
+
+impl Floats {
+    /// Combines the lanes pairwise, in an order that every instruction set shares.
+    #[inline(always)]
+    pub fn fold(self, combine: impl Fn(f32, f32) -> f32) -> f32 {
+        let mut lanes = self.0;
+        for width in [8, 4, 2, 1] {
+            for lane in 0..width {
+                lanes[lane] = combine(lanes[lane], lanes[lane + width]);
+            }
+        }
+        lanes[0]
+    }
+}
