@@ -1,2 +1,2 @@
 //! Builds the shim.
-fn main(){}
+fn main() {}
