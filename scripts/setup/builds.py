@@ -14,6 +14,8 @@ from .messages import SetupError, say
 VERSION = "2.11.0"
 """The one version of PyTorch that the `tch` in Cargo.toml binds."""
 
+NVIDIA_SMI_SECONDS = 30
+
 
 @dataclass(frozen=True)
 class Driver:
@@ -58,13 +60,19 @@ def find_driver() -> Driver | None:
         return None
     # Old drivers refuse a query that names compute_cap.
     for fields in ("driver_version,compute_cap", "driver_version"):
-        answer = subprocess.run(
-            ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        try:
+            answer = subprocess.run(
+                ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=NVIDIA_SMI_SECONDS,
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            say(f"nvidia-smi gave no answer: {error}")
+            return None
         gpus = re.findall(r"^(\d+)\.[\d.]+(?:, (\d+\.\d+))?", answer.stdout, re.MULTILINE)
         if gpus:
             return Driver(int(gpus[0][0]), tuple(float(cap) for _, cap in gpus if cap))
@@ -88,8 +96,9 @@ def choose(current: Build | None) -> Build:
     capabilities = ", ".join(map(str, driver.capabilities)) or "unknown"
     problem = (
         f"no build of PyTorch {VERSION} runs on NVIDIA driver {driver.version} with compute "
-        f"capability {capabilities}. Install driver {CUDA[0].oldest_driver} or later (the GPU needs "
-        f"capability {CUDA[-1].capabilities[0]} or more), or set HEXZERO_TORCH=cpu to use the CPU."
+        f"capability {capabilities}. Install driver {CUDA[0].oldest_driver} or later "
+        f"(the GPU needs capability {CUDA[-1].capabilities[0]} or more), "
+        "or export HEXZERO_TORCH=cpu to use the CPU."
     )
     if current is None:
         raise SetupError(problem)

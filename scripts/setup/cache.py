@@ -54,8 +54,13 @@ def point(link: Path, target: Path) -> None:
     """Makes `link` a symlink to `target`, with no moment at which it is missing."""
     if link.is_symlink() and os.readlink(link) == str(target):
         return
+    if link.is_dir() and not link.is_symlink():
+        if link.resolve() == (link.parent / target).resolve():
+            return
+        raise SetupError(f"{link} is a folder, and the set-up needs a link there. Move it away.")
     fresh = link.with_name(f"{link.name}.{os.getpid()}")
     try:
+        fresh.unlink(missing_ok=True)  # In a container, a killed run may have had the same pid.
         fresh.symlink_to(target)
         fresh.replace(link)
     finally:

@@ -83,7 +83,7 @@ def _relay_real_work(lines: Iterable[str]) -> str:
     for line in lines:
         held += line
         if not working and re.match(r" *(Updating|Downloading|Compiling|Blocking.*dir)", line):
-            say("building hexzero (the first build takes about six minutes)")
+            say("building hexzero (the first build takes several minutes)")
             working = True
         if working:
             print(held, end="", file=sys.stderr, flush=True)

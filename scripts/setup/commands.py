@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import re
 import signal
 import subprocess
@@ -15,7 +16,9 @@ from .messages import SetupError, say
 
 def hexzero(arguments: list[str]) -> None:
     _set_up_libtorch()
-    program = cargo.build() / "hexzero"
+    program = str(cargo.build() / "hexzero")
+    if not os.path.exists(program):
+        raise SetupError(f"the build made no {program}. Unset cargo's build.target, if it is set.")
     if not os.environ.get("LIBTORCH"):
         os.environ.pop("LIBTORCH", None)
     # Python ignores these two, and an ignored signal stays ignored across exec.
@@ -25,19 +28,25 @@ def hexzero(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
-    libraries = _set_up_libtorch() / "lib"
+    tools.check_python()
+    folder = _set_up_libtorch()
     python = tools.ensure() / "python"
     cargo.build()
     os.environ["HEXZERO_TEST_PYTHON"] = str(python)
     os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(
-        filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
+        filter(None, [str(folder / "lib"), os.environ.get("LD_LIBRARY_PATH")])
     )
     _run("cargo", "test", *cargo.RELEASE, *arguments)
     if not arguments:
-        _run(python, "-m", "pytest", "scripts/tests")
+        # These tests start the program without cargo, which would have told it of this libtorch.
+        own = {"LIBTORCH": str(folder)} if os.environ.get("LIBTORCH") else {}
+        _run(python, "-m", "pytest", "scripts/tests", **own)
 
 
-def lint(_arguments: list[str]) -> None:
+def lint(arguments: list[str]) -> None:
+    if arguments:
+        raise SetupError("scripts/lint takes no arguments.")
+    tools.check_python()
     _set_up_libtorch()
     programs = tools.ensure()
     _run("cargo", "fmt", "--check")
@@ -63,16 +72,19 @@ def main(command: str, arguments: list[str]) -> None:
 
 
 def _set_up_libtorch() -> Path:
+    if platform.system() != "Linux":
+        raise SetupError(f"these scripts need Linux, and this is {platform.system()}.")
     cargo.check_toolchain()
     folder = libtorch.ensure()
     cache.point(cargo.LIBTORCH_LINK, folder)
     return folder
 
 
-def _run(*command: Path | str) -> None:
-    finished = subprocess.run(command, cwd=cargo.REPOSITORY, env=cargo.environment(), check=False)
-    if finished.returncode != 0:
-        sys.exit(finished.returncode)
+def _run(*command: Path | str, **variables: str) -> None:
+    environment = dict(cargo.environment(), **variables)
+    status = subprocess.run(command, cwd=cargo.REPOSITORY, env=environment, check=False).returncode
+    if status != 0:
+        sys.exit(status if status > 0 else 128 - status)
 
 
 def _shell_scripts() -> list[Path]:

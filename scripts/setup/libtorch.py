@@ -25,6 +25,7 @@ def ensure() -> Path:
         with cache.locked():
             if not _folder(build).exists():
                 wheels.install(build, _folder(build))
+            wheels.discard_downloads()
             cache.point(link, Path(_folder(build).name, "torch"))
         say(f"libtorch for {build.title} is ready")
     return link

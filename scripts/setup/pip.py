@@ -11,13 +11,17 @@ from pathlib import Path
 from . import cache
 from .messages import SetupError
 
+# pip's cache would keep a second copy of everything.
+OPTIONS = ("--no-cache-dir", "--disable-pip-version-check")
+
 
 def _python(python: Path | str, *arguments: Path | str) -> bool:
     # Wheels of this size can overflow a /tmp that lives in memory. pip's own rule against running
     # outside a venv guards the system's packages, which nothing here changes.
     environment = dict(os.environ, TMPDIR=str(cache.scratch()), PIP_REQUIRE_VIRTUALENV="0")
     finished = subprocess.run(
-        [python, *arguments],
+        # -I keeps the caller's folder and PYTHONPATH from standing in for pip or for a package.
+        [python, "-I", *arguments],
         env=environment,
         stdin=subprocess.DEVNULL,
         stdout=sys.stderr,
@@ -25,11 +29,6 @@ def _python(python: Path | str, *arguments: Path | str) -> bool:
         check=False,
     )
     return finished.returncode == 0
-
-
-def _pip(python: Path | str, *arguments: Path | str) -> bool:
-    # pip's cache would keep a second copy of everything.
-    return _python(python, "-m", "pip", "--no-cache-dir", "--disable-pip-version-check", *arguments)
 
 
 def _make_venv(folder: Path, *options: str) -> Path:
@@ -51,13 +50,18 @@ def download(requirement: str, folder: Path, index: str | None = None) -> bool:
     # The C++ libraries are the same for every Python, so one fixed tag serves them all.
     tag = ["--python-version=3.11", "--implementation=cp", "--abi=cp311", "--only-binary=:all:"]
     source = ["--index-url", index] if index else []
-    return _pip(python, "download", "--no-deps", *tag, *source, "--dest", folder, requirement)
+    arguments = ["download", *OPTIONS, "--no-deps", *tag, *source, "--dest", str(folder)]
+    return _python(python, "-m", "pip", *arguments, requirement)
 
 
 def install(requirements: Path, venv: Path) -> bool:
     """Makes a new `venv` that holds `requirements`, and tells whether that worked."""
-    arguments = ["install", "--quiet", "--no-user", "--requirement", str(requirements)]
-    if find_spec("pip") and not find_spec("ensurepip"):
-        # Debian packages the two apart, and the system's pip can fill a bare venv.
-        return _pip(sys.executable, "--python", _make_venv(venv, "--without-pip"), *arguments)
-    return _pip(_make_venv(venv), *arguments)
+    arguments = ["install", *OPTIONS, "--quiet", "--no-user", "--requirement", str(requirements)]
+    pip = find_spec("pip")
+    if pip is None or pip.origin is None:
+        return _python(_make_venv(venv), "-m", "pip", *arguments)
+    # Debian packages ensurepip apart, and Ubuntu 22.04's pip has no --python. Any pip fills a bare
+    # venv when the venv's Python runs it, but it then sees the packages beside itself as well.
+    python = _make_venv(venv, "--without-pip")
+    only_the_venv = ["--ignore-installed", "--no-warn-conflicts"]
+    return _python(python, Path(pip.origin).parent, *arguments, *only_the_venv)

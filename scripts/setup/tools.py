@@ -15,8 +15,15 @@ DOWNLOAD_MB = 110
 INSTALLED_MB = 450
 
 
+def check_python() -> None:
+    """Fails if the tools have to be installed and this Python cannot run them."""
+    if sys.version_info < OLDEST_PYTHON and not _up_to_date(cache.root() / "venv"):
+        raise SetupError("the test tools need Python 3.10 or later. Put one on PATH as python3.")
+
+
 def ensure() -> Path:
     """The environment's `bin` folder."""
+    check_python()
     venv = cache.root() / "venv"
     if not _up_to_date(venv):
         with cache.locked():
@@ -36,14 +43,12 @@ def _up_to_date(venv: Path) -> bool:
 
 
 def _install(venv: Path) -> None:
-    if sys.version_info < OLDEST_PYTHON:
-        raise SetupError("the test tools need Python 3.10 or later. Put one on PATH as python3.")
     say(
         f"installing the test tools in {venv}: "
         f"about {size(DOWNLOAD_MB)} to download, {size(INSTALLED_MB)} on disk"
     )
     cache.require_space(DOWNLOAD_MB + INSTALLED_MB)
-    # A venv cannot be moved into place, so a record, removed first and written last, vouches for it.
+    # A venv cannot be moved into place, so a record that is written last vouches for it.
     record = venv / REQUIREMENTS.name
     record.unlink(missing_ok=True)
     if not pip.install(REQUIREMENTS, venv):

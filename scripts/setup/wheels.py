@@ -17,6 +17,10 @@ from .builds import CPU, CUDA, VERSION, Build
 from .messages import SetupError, say, size
 
 PYTORCH_INDEX = "https://download.pytorch.org/whl"
+PYPI_NEEDS = (
+    f"PyPI's build needs NVIDIA driver {CUDA[0].oldest_driver} and compute capability "
+    f"{CUDA[0].capabilities[0]} or later"
+)
 
 # libtorch_cpu.so links these two even where there is no GPU.
 CPU_PACKAGES = ("nvidia-cuda-runtime", "nvidia-cuda-cupti")
@@ -28,7 +32,9 @@ FOR_THE_GPU = re.compile(r"torch/lib/.*(cuda|nvrtc|nvshmem)|nvidia/(?!.*/lib(cud
 def install(build: Build, folder: Path) -> None:
     """Makes `folder`, whole or not at all, laid out as site-packages for the libraries' RPATHs."""
     # Finished downloads stay until the install is complete, so an interruption costs one wheel.
-    downloads = cache.root() / "downloads"
+    downloads = _downloads()
+    if not build.on_pypi:
+        say(f"{PYPI_NEEDS}, so the build for {build.title} comes from PyTorch's own index")
     say(
         f"installing libtorch {VERSION} for {build.title} in {folder}: "
         f"about {size(build.download_mb)} to download, {size(build.installed_mb)} on disk"
@@ -45,8 +51,27 @@ def install(build: Build, folder: Path) -> None:
     unpacked = cache.scratch() / "unpacked"
     for wheel in (torch, *nvidia):
         _unpack(wheel, build, unpacked)
+    libraries = unpacked / "torch/lib"
+    needed = "libtorch_cpu.so" if build == CPU else "libtorch_cuda.so"
+    if not (libraries / needed).exists():
+        discard_downloads()
+        raise SetupError(
+            f"{torch.name} has no {needed}. Check that `python3 -m pip config list` leads to "
+            f"PyTorch's own wheel, or set LIBTORCH to a libtorch {VERSION}."
+        )
+    if build == CPU:
+        # torch-sys links libtorch.so, a stub that cannot be loaded without libtorch_cuda.so.
+        (libraries / "libtorch.so").unlink(missing_ok=True)
+        (libraries / "libtorch.so").symlink_to("libtorch_cpu.so")
     unpacked.rename(folder)
-    shutil.rmtree(downloads)
+
+
+def discard_downloads() -> None:
+    shutil.rmtree(_downloads(), ignore_errors=True)
+
+
+def _downloads() -> Path:
+    return cache.root() / "downloads"
 
 
 def _fetch_torch(build: Build, downloads: Path) -> Path:
@@ -58,21 +83,20 @@ def _fetch_torch(build: Build, downloads: Path) -> Path:
         return _fetch(f"torch=={VERSION}+{build.name}", downloads, index)
     except SetupError as error:
         raise SetupError(
-            f"pip could not download PyTorch's build for {build.title} from {index}. PyPI's build "
-            f"needs NVIDIA driver {CUDA[0].oldest_driver} and compute capability "
-            f"{CUDA[0].capabilities[0]} or later. Make that index reachable, update the driver, set "
-            f"LIBTORCH to a libtorch {VERSION} for this GPU, or set HEXZERO_TORCH=cpu to use the CPU."
+            f"pip could not download PyTorch's build for {build.title} from {index}. "
+            f"{PYPI_NEEDS}. Make that index reachable, update the driver, set LIBTORCH to a "
+            f"libtorch {VERSION} for this GPU, or export HEXZERO_TORCH=cpu to use the CPU."
         ) from error
 
 
 def _fetch(requirement: str, downloads: Path, index: str | None = None) -> Path:
     folder = downloads / re.sub(r"[^\w.+]+", "-", requirement)
-    if not folder.exists():
+    if not any(folder.glob("*.whl")):
         partial = Path(tempfile.mkdtemp(dir=cache.scratch()))
         if not pip.download(requirement, partial, index):
             raise SetupError(
-                f"pip could not download {requirement}, which needs Linux with glibc 2.28 or later. "
-                "Check the network and `python3 -m pip config list`, then run this again, "
+                f"pip could not download {requirement}, which needs glibc 2.28 and pip 20.3 or "
+                "later. Check the network and `python3 -m pip config list`, then run this again, "
                 f"or set LIBTORCH to a libtorch {VERSION}."
             )
         downloads.mkdir(exist_ok=True)
