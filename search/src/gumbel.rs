@@ -1,0 +1,66 @@
+//! The two formulas of Gumbel AlphaZero: sequential halving, and sigma.
+
+use serde::Deserialize;
+
+/// How search weighs values against priors. `configs/defaults.toml` documents each field.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub considered: usize,
+    pub visit_offset: f32,
+    pub scale: f32,
+    pub min_range: f32,
+}
+
+impl Settings {
+    /// The constants of the paper's own implementation.
+    pub const PUBLISHED: Settings =
+        Settings { considered: 16, visit_offset: 50.0, scale: 0.1, min_range: 0.0 };
+
+    /// The logits that a unit of value is worth at a node whose completed values span `range`.
+    pub(crate) fn slope(&self, most_visits: u32, range: f32) -> f32 {
+        (self.visit_offset + most_visits as f32) * self.scale / range.max(self.min_range).max(1e-8)
+    }
+}
+
+/// For each simulation in turn, the number of visits that the move it takes must already have.
+pub fn schedule(moves: usize, simulations: usize, rounds: &mut Vec<u32>) {
+    rounds.clear();
+    let phases = moves.next_power_of_two().ilog2().max(1) as usize;
+    let (mut width, mut round) = (moves, 0);
+    while rounds.len() < simulations {
+        for _ in 0..(simulations / (phases * width)).max(1) {
+            rounds.extend(std::iter::repeat_n(round, width));
+            round += 1;
+        }
+        width = (width / 2).max(moves.min(2));
+    }
+    rounds.truncate(simulations);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_schedule_matches_the_published_tables() {
+        let tables: [(usize, usize, &[(usize, usize)]); 8] = [
+            (1, 5, &[(1, 5)]),
+            (4, 8, &[(4, 1), (2, 2)]),
+            (4, 16, &[(4, 2), (2, 4)]),
+            (8, 24, &[(8, 1), (4, 2), (2, 4)]),
+            (16, 16, &[(16, 1)]),
+            (16, 32, &[(16, 1), (8, 1), (4, 2)]),
+            (16, 64, &[(16, 1), (8, 2), (4, 4), (2, 8)]),
+            (16, 200, &[(16, 3), (8, 6), (4, 12), (2, 25), (2, 3)]),
+        ];
+        for (moves, simulations, phases) in tables {
+            let widths = phases.iter().flat_map(|&(width, rounds)| vec![width; rounds]);
+            let expected: Vec<u32> =
+                widths.zip(0..).flat_map(|(width, round)| vec![round; width]).collect();
+            let mut rounds = Vec::new();
+            schedule(moves, simulations, &mut rounds);
+            assert_eq!(rounds, expected, "{moves} moves, {simulations} simulations");
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! What answers searches: a network behind a cache, or random playouts.
+
+use std::ops::AddAssign;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use hexzero_games::{Board, Cell, Position};
+use hexzero_model::{Batch, Network, encoding};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use crate::cache::Cache;
+use crate::{Budget, Search};
+
+/// How much a player may think about one move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effort {
+    /// At most this many evaluations, the root's included.
+    Visits(usize),
+    /// At most this long.
+    Time(Duration),
+}
+
+impl Effort {
+    /// The budget of a search with this effort.
+    pub fn budget(self) -> Budget {
+        match self {
+            Effort::Visits(visits) => Budget::Simulations(visits.saturating_sub(1)),
+            Effort::Time(_) => Budget::Open,
+        }
+    }
+}
+
+/// What an oracle has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// Forward passes, or playouts.
+    pub evaluations: u64,
+    /// Answers that came from the cache.
+    pub cache_hits: u64,
+}
+
+impl AddAssign for Work {
+    fn add_assign(&mut self, other: Work) {
+        self.evaluations += other.evaluations;
+        self.cache_hits += other.cache_hits;
+    }
+}
+
+enum Source {
+    Playouts { position: Option<Position>, cells: Vec<Cell> },
+    Network { network: Box<dyn Network>, cache: Cache, asked: Batch, answered: Batch },
+}
+
+/// Evaluates positions for any number of searches on one thread.
+///
+/// [`advance`](Oracle::advance) each search, then [`flush`](Oracle::flush), and repeat. An answer
+/// depends only on the position and the seed, so neither batching nor the cache changes a search.
+pub struct Oracle {
+    source: Source,
+    seed: u64,
+    work: Work,
+}
+
+impl Oracle {
+    /// Values from one random playout each, and no preference among moves.
+    pub fn playouts(seed: u64) -> Oracle {
+        let source = Source::Playouts { position: None, cells: Vec::new() };
+        Oracle { source, seed, work: Work::default() }
+    }
+
+    /// A network, with a cache of about `cache_entries` positions.
+    pub fn network(
+        network: Box<dyn Network>,
+        board: &Board,
+        cache_entries: usize,
+        seed: u64,
+    ) -> Oracle {
+        let cache = Cache::new(board.cell_count(), cache_entries);
+        let (asked, answered) = (Batch::new(board.grid()), Batch::new(board.grid()));
+        Oracle {
+            source: Source::Network { network, cache, asked, answered },
+            seed,
+            work: Work::default(),
+        }
+    }
+
+    /// Moves on to newer weights.
+    pub fn replace_network(&mut self, newer: Box<dyn Network>) {
+        if let Source::Network { network, cache, .. } = &mut self.source {
+            *network = newer;
+            cache.forget();
+        }
+    }
+
+    /// The work done since this was last called.
+    pub fn take_work(&mut self) -> Work {
+        std::mem::take(&mut self.work)
+    }
+
+    /// Runs a search until it is over, which returns true, or must wait for the next flush.
+    pub fn advance(&mut self, search: &mut Search) -> bool {
+        match &mut self.source {
+            Source::Playouts { position, cells } => {
+                if !search.find_leaf() {
+                    return true;
+                }
+                let (leaf, logits) = search.leaf();
+                let position = position.get_or_insert_with(|| leaf.clone());
+                position.clone_from(leaf);
+                let value = play_out(position, cells, self.seed, logits);
+                search.feed(value);
+                self.work.evaluations += 1;
+                false
+            }
+            Source::Network { cache, asked, answered, .. } => {
+                if let Some(ticket) = search.ticket.take() {
+                    let (leaf, logits) = search.leaf();
+                    encoding::decode(
+                        leaf,
+                        symmetry(leaf, self.seed),
+                        answered.logits_of(ticket),
+                        logits,
+                    );
+                    cache.put(leaf.key(), answered.values[ticket], logits);
+                    search.feed(answered.values[ticket]);
+                }
+                while search.find_leaf() {
+                    let (leaf, logits) = search.leaf();
+                    let Some(value) = cache.get(leaf.key(), logits) else {
+                        asked.push(leaf, symmetry(leaf, self.seed));
+                        search.ticket = Some(asked.len() - 1);
+                        return false;
+                    };
+                    search.feed(value);
+                    self.work.cache_hits += 1;
+                }
+                true
+            }
+        }
+    }
+
+    /// Evaluates the positions that searches wait for.
+    pub fn flush(&mut self) -> Result<()> {
+        if let Source::Network { network, asked, answered, .. } = &mut self.source
+            && !asked.is_empty()
+        {
+            network.evaluate(asked)?;
+            // Search relies on legal moves having finite logits.
+            let finite = |numbers: &[f32]| numbers.iter().fold(true, |all, n| all & n.is_finite());
+            ensure!(
+                finite(&asked.logits) && finite(&asked.values),
+                "the network's answers are not finite numbers: use an earlier model, and train \
+                 with a lower trainer.learning_rate"
+            );
+            self.work.evaluations += asked.len() as u64;
+            std::mem::swap(asked, answered);
+            asked.clear();
+        }
+        Ok(())
+    }
+
+    /// Runs one search of an unfinished position to its end.
+    pub fn think(
+        &mut self,
+        search: &mut Search,
+        position: &Position,
+        effort: Effort,
+    ) -> Result<()> {
+        let start = Instant::now();
+        search.restart(position, effort.budget());
+        let (mut elapsed, mut slowest) = (Duration::ZERO, Duration::ZERO);
+        while !self.advance(search) {
+            self.flush()?;
+            if let Effort::Time(limit) = effort {
+                let before = std::mem::replace(&mut elapsed, start.elapsed());
+                slowest = slowest.max(elapsed - before);
+                // The limit is a ceiling, so there must be time left for another step and a reply.
+                if search.has_result() && elapsed + 2 * slowest >= limit.mul_f32(0.97) {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn symmetry(position: &Position, seed: u64) -> usize {
+    let hash = (position.key() ^ seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+    ((hash * position.board().symmetry_count() as u64) >> 32) as usize
+}
+
+/// Plays at random to the end, and returns the result for the player who was to move. The logits
+/// differ only enough to put the moves in a random order.
+fn play_out(position: &mut Position, cells: &mut Vec<Cell>, seed: u64, logits: &mut [f32]) -> f32 {
+    let rng = &mut Pcg64Mcg::seed_from_u64(position.key() ^ seed);
+    let mover = position.to_move();
+    cells.clear();
+    cells.extend(position.empty_cells());
+    logits.fill(f32::NEG_INFINITY);
+    for cell in cells.iter() {
+        logits[cell.index()] = 1e-3 * rng.random::<f32>();
+    }
+    loop {
+        if let Some(outcome) = position.outcome() {
+            return outcome.value_for(mover);
+        }
+        position.play(cells.swap_remove(rng.random_range(0..cells.len())));
+    }
+}

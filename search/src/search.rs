@@ -1,0 +1,239 @@
+//! One search, as a machine that stops whenever it needs an evaluation.
+
+use hexzero_games::{Cell, Position};
+use rand::Rng;
+
+use crate::gumbel::{Settings, schedule};
+use crate::tree::{NodeId, ROOT, Step, Tree};
+
+/// An open search stops when its tree is this large.
+const MAX_TREE_BYTES: usize = 1 << 30;
+
+/// How long a search goes on. Every search also stops once its root is proven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Budget {
+    /// Sequential halving with this many simulations, after the root's own evaluation.
+    Simulations(usize),
+    /// Until the caller stops asking. The root then chooses like any other node.
+    Open,
+}
+
+/// A search from one position. Restarting it keeps its memory.
+pub struct Search {
+    settings: Settings,
+    budget: Budget,
+    root: Position,
+    tree: Tree,
+    /// For each cell, its Gumbel noise.
+    noise: Vec<f32>,
+    /// The root's moves that sequential halving considers, the best first.
+    candidates: Vec<(f32, Cell)>,
+    rounds: Vec<u32>,
+    simulations: usize,
+    /// The position at the end of the current simulation, the nodes above it, and the last move.
+    leaf: Position,
+    path: Vec<NodeId>,
+    last_move: Cell,
+    /// Where the leaf stands in an oracle's batch, while the search waits for it.
+    pub(crate) ticket: Option<usize>,
+}
+
+impl Search {
+    /// A search of an unfinished position, without noise.
+    pub fn new(position: &Position, settings: Settings, budget: Budget) -> Search {
+        let mut search = Search {
+            settings,
+            budget,
+            root: position.clone(),
+            tree: Tree::default(),
+            noise: Vec::new(),
+            candidates: Vec::new(),
+            rounds: Vec::new(),
+            simulations: 0,
+            leaf: position.clone(),
+            path: Vec::new(),
+            last_move: Cell(0),
+            ticket: None,
+        };
+        search.restart(position, budget);
+        search
+    }
+
+    /// Begins again from an unfinished position, without noise.
+    pub fn restart(&mut self, position: &Position, budget: Budget) {
+        let cells = position.board().cell_count();
+        self.root.clone_from(position);
+        self.budget = budget;
+        self.tree.clear(cells);
+        self.noise.clear();
+        self.noise.resize(cells, 0.0);
+        self.simulations = 0;
+        self.ticket = None;
+    }
+
+    /// Makes a search that has just been started explore, by sampling its candidates and its move.
+    pub fn add_noise(&mut self, rng: &mut impl Rng) {
+        for cell in self.root.empty_cells() {
+            let uniform = rng.random::<f32>().max(f32::MIN_POSITIVE);
+            self.noise[cell.index()] = -(-uniform.ln()).ln();
+        }
+    }
+
+    /// The position being searched.
+    pub fn position(&self) -> &Position {
+        &self.root
+    }
+
+    /// The simulations finished so far.
+    pub fn simulations(&self) -> usize {
+        self.simulations
+    }
+
+    /// Whether the root has been evaluated, so that there is a result to ask for.
+    pub fn has_result(&self) -> bool {
+        !self.tree.is_empty()
+    }
+
+    /// Runs simulations until one needs an evaluation. Returns false when the search is over.
+    pub(crate) fn find_leaf(&mut self) -> bool {
+        while self.tree.is_empty() || !self.is_over() {
+            self.leaf.clone_from(&self.root);
+            self.path.clear();
+            if self.tree.is_empty() || self.descend() {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The position to evaluate, and where to write the logit of each of its cells.
+    pub(crate) fn leaf(&mut self) -> (&Position, &mut [f32]) {
+        (&self.leaf, self.tree.next_logits())
+    }
+
+    /// Takes the leaf's value. Its logits have been written.
+    pub(crate) fn feed(&mut self, value: f32) {
+        let parent = self.path.last().map(|&parent| (parent, self.last_move));
+        self.tree.add(parent, value, self.leaf.empty_count());
+        match parent {
+            Some(_) => self.finish_simulation(value, false),
+            None => self.plan(),
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.tree.node(ROOT).proven.is_some()
+            || match self.budget {
+                Budget::Simulations(simulations) => self.simulations >= simulations,
+                Budget::Open => self.tree.bytes() > MAX_TREE_BYTES,
+            }
+    }
+
+    /// Follows one line down the tree, and says whether it ends in a position to evaluate.
+    fn descend(&mut self) -> bool {
+        self.path.push(ROOT);
+        let mut step =
+            self.halving_step().unwrap_or_else(|| self.tree.select(ROOT, &self.settings));
+        loop {
+            match step {
+                Step::Child(id) => {
+                    self.leaf.play(self.tree.node(id).cell);
+                    self.path.push(id);
+                    if let Some(value) = self.tree.node(id).proven {
+                        self.finish_simulation(-value, true);
+                        return false;
+                    }
+                    step = self.tree.select(id, &self.settings);
+                }
+                Step::Untried(cell) => {
+                    self.leaf.play(cell);
+                    self.last_move = cell;
+                    let Some(outcome) = self.leaf.outcome() else { return true };
+                    let value = outcome.value_for(self.leaf.to_move());
+                    self.tree.add(self.path.last().map(|&parent| (parent, cell)), value, 0);
+                    self.finish_simulation(value, true);
+                    return false;
+                }
+            }
+        }
+    }
+
+    fn finish_simulation(&mut self, value: f32, exact: bool) {
+        self.tree.back_up(&self.path, value, exact);
+        self.simulations += 1;
+    }
+
+    /// Picks the root's candidates, and shares the simulations out among them.
+    fn plan(&mut self) {
+        self.rounds.clear();
+        let Budget::Simulations(simulations @ 1..) = self.budget else { return };
+        let logits = self.tree.untried_logits(ROOT);
+        let score = |cell: Cell| (logits[cell.index()] + self.noise[cell.index()], cell);
+        self.candidates.clear();
+        self.candidates.extend(self.root.empty_cells().map(score));
+        let count = self.settings.considered.min(self.candidates.len());
+        let best_first = |a: &(f32, Cell), b: &(f32, Cell)| b.0.total_cmp(&a.0);
+        self.candidates.select_nth_unstable_by(count - 1, best_first);
+        self.candidates.truncate(count);
+        self.candidates.sort_unstable_by(best_first);
+        schedule(count, simulations, &mut self.rounds);
+    }
+
+    /// The root's move under sequential halving. There is none in an open search, or when all the
+    /// moves that are due have been proven to lose, whose visits are better spent elsewhere.
+    fn halving_step(&mut self) -> Option<Step> {
+        let round = *self.rounds.get(self.simulations)?;
+        if round == 0 {
+            return Some(Step::Untried(self.candidates[self.simulations].1));
+        }
+        let sigma = self.tree.sigma(ROOT, &self.settings);
+        let due = self.tree.children(ROOT).filter(|(_, c)| c.visits == round && !c.is_blunder());
+        let scores =
+            due.map(|(id, c)| (self.noise[c.cell.index()] + c.logit + sigma.of(-c.value()), id));
+        scores.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| Step::Child(id))
+    }
+
+    /// The move to play: a proven win, else the best of the most visited moves that are not proven
+    /// to lose, else an untried one.
+    pub fn best_move(&mut self) -> Cell {
+        let sigma = self.tree.sigma(ROOT, &self.settings);
+        let favourite = self.tree.favourite(ROOT);
+        let ranked = self.tree.children(ROOT).map(|(_, child)| {
+            let proof = child.proven.map_or(0, |value| -value as i32);
+            let score = self.noise[child.cell.index()] + child.logit + sigma.of(-child.value());
+            ((proof, child.visits), score, child.cell)
+        });
+        let best = ranked
+            .chain(favourite.map(|cell| ((0, 0), 0.0, cell)))
+            .max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        best.expect("an unfinished position has a move").2
+    }
+
+    /// The root's value for the player to move: exact if it is proven, else that of the tried moves
+    /// under the improved policy. The plain mean would count the poor moves that halving must try.
+    pub fn value(&mut self) -> f32 {
+        let root = *self.tree.node(ROOT);
+        if root.proven.is_some() || self.simulations == 0 {
+            return root.value();
+        }
+        let sigma = self.tree.sigma(ROOT, &self.settings);
+        let moves =
+            || self.tree.children(ROOT).map(|(_, c)| (c.logit + sigma.of(-c.value()), -c.value()));
+        let top = moves().fold(f32::MIN, |top, (score, _)| top.max(score));
+        let (sum, total) = moves().fold((0.0, 0.0), |(sum, total), (score, value)| {
+            let weight = (score - top).exp();
+            (sum + weight * value, total + weight)
+        });
+        sum / total
+    }
+
+    /// Whether [`Search::value`] is exact.
+    pub fn is_proven(&self) -> bool {
+        self.tree.node(ROOT).proven.is_some()
+    }
+
+    /// Writes the improved policy, one probability for each cell.
+    pub fn improved_policy(&mut self, policy: &mut [f32]) {
+        self.tree.improved_policy(ROOT, &self.settings, policy);
+    }
+}
