@@ -29,7 +29,7 @@ pub struct Provenance {
     /// Wall time of training.
     pub seconds: f64,
     /// Multiply-accumulates of self-play forward passes.
-    pub self_play_macs: u64,
+    pub self_play_macs: u128,
 }
 
 /// A network with the game that it was trained for.

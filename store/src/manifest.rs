@@ -1,0 +1,85 @@
+//! The state of a run, as one JSON document.
+
+use std::collections::BTreeMap;
+
+use hexzero_games::Game;
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+
+/// Where a run stands. Whatever it points to was stored before it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub(crate) version: u32,
+    /// This manifest's place in the run's sequence of them.
+    pub(crate) number: u64,
+    /// The game being learned.
+    pub game: Game,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// Every setting, by its dotted key.
+    pub settings: BTreeMap<String, serde_json::Value>,
+    /// Wall time of training so far.
+    pub seconds: f64,
+    /// Training steps in the checkpoint.
+    pub steps: u64,
+    /// The number of the newest checkpoint and weights.
+    pub checkpoint: Option<u64>,
+    /// Whether the last `train` reached its limit.
+    pub finished: bool,
+    /// What the run was waiting for when this was written.
+    pub waiting_for: String,
+    /// The promoted models.
+    pub ladder: Ladder,
+}
+
+impl Manifest {
+    /// The state of a run that has done nothing.
+    pub fn new(game: Game, seed: u64) -> Manifest {
+        Manifest {
+            version: VERSION,
+            number: 0,
+            game,
+            seed,
+            settings: BTreeMap::new(),
+            seconds: 0.0,
+            steps: 0,
+            checkpoint: None,
+            finished: false,
+            waiting_for: String::new(),
+            ladder: Ladder::default(),
+        }
+    }
+}
+
+/// The promoted models, and the matches that rate them. Player 0 is `none`, and player N is the
+/// Nth promoted model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ladder {
+    /// The promoted models, oldest first.
+    pub models: Vec<Promotion>,
+    /// The rating matches. The gate's own matches are not among them.
+    pub matches: Vec<MatchResult>,
+    /// Forward passes and playouts of all the evaluator's games.
+    pub evaluations: u64,
+}
+
+/// One promoted model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Promotion {
+    /// Training steps behind it.
+    pub steps: u64,
+    /// Wall time behind it.
+    pub seconds: f64,
+    /// Elo above `none`, once it has played a rating match.
+    pub rating: Option<f64>,
+}
+
+/// The pairs of games between two players of the ladder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MatchResult {
+    /// The players.
+    pub players: [usize; 2],
+    /// The number of pairs in which the first scored 0, 1/2, 1, 3/2 and 2.
+    pub pairs: [u64; 5],
+}
