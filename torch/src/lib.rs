@@ -1,1 +1,22 @@
-//! Internal to hexzero: the network in libtorch, devices and GPU batching.
+//! The network in libtorch: devices, the forward pass, and batching for a GPU.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod batcher;
+mod cuda;
+mod device;
+mod failure;
+mod forward;
+mod parameters;
+mod runner;
+mod shim;
+mod start_up;
+
+pub use batcher::{Batcher, Client};
+pub use device::{Device, Features};
+pub use failure::guarded;
+pub use forward::{Forward, Outputs};
+pub use parameters::Parameters;
+pub use runner::TorchNetwork;
+pub use shim::{Graph, Staging, Stream};
+pub use start_up::{best_batch_size, forward_rate, self_check};

@@ -1,0 +1,107 @@
+//! Where tensors live, and which speed-ups are used there.
+
+use anyhow::Result;
+use serde::Deserialize;
+use tch::Kind;
+
+use crate::{Stream, cuda, shim};
+
+/// The speed-ups that can be turned off. `configs/defaults.toml` documents each field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[allow(missing_docs)]
+pub struct Features {
+    pub half: bool,
+    pub fused: bool,
+    pub streams: bool,
+    pub graphs: bool,
+}
+
+impl Features {
+    /// Everything on.
+    pub const ALL: Features = Features { half: true, fused: true, streams: true, graphs: true };
+    /// Everything off.
+    pub const NONE: Features =
+        Features { half: false, fused: false, streams: false, graphs: false };
+}
+
+/// The CPU or a GPU.
+#[derive(Clone, Debug)]
+pub struct Device {
+    pub(crate) features: Features,
+    torch: tch::Device,
+    name: String,
+    has_bf16: bool,
+}
+
+impl Device {
+    /// The CPU.
+    pub fn cpu() -> Device {
+        shim::keep_freed_memory();
+        #[cfg(target_arch = "x86_64")]
+        let has_bf16 = is_x86_feature_detected!("avx512bf16");
+        #[cfg(not(target_arch = "x86_64"))]
+        let has_bf16 = false;
+        Device {
+            features: Features::ALL,
+            torch: tch::Device::Cpu,
+            name: "the CPU".into(),
+            has_bf16,
+        }
+    }
+
+    /// A GPU, or the reason why it cannot be used.
+    pub fn cuda(index: usize) -> Result<Device> {
+        shim::keep_freed_memory();
+        let gpu = cuda::open(index)?;
+        Ok(Device {
+            features: Features::ALL,
+            torch: tch::Device::Cuda(index),
+            name: format!("cuda:{index} ({})", gpu.name),
+            has_bf16: gpu.generation >= 8,
+        })
+    }
+
+    /// The same device with other speed-ups.
+    #[must_use]
+    pub fn with(&self, features: Features) -> Device {
+        Device { features, ..self.clone() }
+    }
+
+    /// Its name, for people.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its name in `tch`.
+    pub fn torch(&self) -> tch::Device {
+        self.torch
+    }
+
+    /// Whether it is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.torch.is_cuda()
+    }
+
+    /// Whether work is captured in CUDA graphs.
+    pub fn uses_graphs(&self) -> bool {
+        self.is_gpu() && self.features.graphs && self.features.streams
+    }
+
+    /// The type that training computes in. Gradients need the range of bf16.
+    pub fn training_kind(&self) -> Kind {
+        if self.features.half && self.has_bf16 { Kind::BFloat16 } else { Kind::Float }
+    }
+
+    /// The type that evaluation computes in. A GPU has f16, which is the more precise.
+    pub fn evaluation_kind(&self) -> Kind {
+        if self.features.half && self.is_gpu() { Kind::Half } else { self.training_kind() }
+    }
+
+    /// A stream for one role's work, which the calling thread enters.
+    pub fn stream(&self) -> Result<Stream> {
+        let stream =
+            if self.features.streams { Stream::new(self.torch)? } else { Stream::shared() };
+        stream.enter()?;
+        Ok(stream)
+    }
+}

@@ -1,0 +1,98 @@
+//! What is measured on a device before it is trusted with a run.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use hexzero_games::Board;
+use hexzero_model::{Architecture, Batch, Difference, Network, Reference, Weights};
+
+use crate::{Device, Features, TorchNetwork};
+
+/// Compares the device with the f32 reference, and turns speed-ups off until the two agree.
+/// `say` is told of each failure.
+pub fn self_check(device: &Device, board: &Arc<Board>, say: &dyn Fn(String)) -> Result<Device> {
+    // Three blocks hold every kind of layer.
+    let weights = Weights::random(Architecture::new(3, 32)?, 1);
+    let mut expected = [Batch::random(board, 4, 1), Batch::random(board, 3, 2)];
+    for batch in &mut expected {
+        Reference::new(&weights).evaluate(batch)?;
+    }
+    let agrees = |features: Features| -> Result<()> {
+        let mut network = TorchNetwork::new(&device.with(features), &weights, board.grid())?;
+        network.prepare(4)?;
+        // The second batch shows that a graph reads new inputs.
+        for expected in &expected {
+            let mut found = Batch { logits: Vec::new(), values: Vec::new(), ..expected.clone() };
+            network.evaluate(&mut found)?;
+            let Difference { probability, value, .. } = Difference::between(expected, &found);
+            let gap = probability.max(value);
+            ensure!(gap < 0.02, "its answers differ from the reference by {gap}");
+        }
+        Ok(())
+    };
+
+    let mut features = device.features;
+    let switches: [(&str, fn(&mut Features) -> &mut bool); 4] = [
+        ("graphs", |features| &mut features.graphs),
+        ("fused", |features| &mut features.fused),
+        ("half", |features| &mut features.half),
+        ("streams", |features| &mut features.streams),
+    ];
+    let mut outcome = agrees(features);
+    for (name, switch) in switches {
+        if let Err(error) = &outcome
+            && std::mem::take(switch(&mut features))
+        {
+            say(format!(
+                "{} failed its self-check ({error:#}), so device.{name} is turned off",
+                device.name()
+            ));
+            outcome = agrees(features);
+        }
+    }
+    outcome.with_context(|| format!("{} does not work: use --device cpu", device.name()))?;
+    Ok(device.with(features))
+}
+
+/// Evaluations per second of one thread's batches of this size, transfers included.
+pub fn forward_rate(
+    device: &Device,
+    weights: &Weights,
+    board: &Arc<Board>,
+    size: usize,
+    time: Duration,
+) -> Result<f64> {
+    let mut network = TorchNetwork::new(device, weights, board.grid())?;
+    network.prepare(size)?;
+    let mut batch = Batch::random(board, size.min(16), 0);
+    batch.inputs = batch.inputs.iter().copied().cycle().take(size * board.grid().area()).collect();
+    network.evaluate(&mut batch)?;
+    let (start, mut evaluations) = (Instant::now(), 0);
+    while start.elapsed() < time {
+        network.evaluate(&mut batch)?;
+        evaluations += size;
+    }
+    Ok(evaluations as f64 / start.elapsed().as_secs_f64())
+}
+
+/// The batch size beyond which the device gains little, and its evaluations per second there.
+/// A larger one would only put more games in flight, and so make them staler.
+pub fn best_batch_size(
+    device: &Device,
+    weights: &Weights,
+    board: &Arc<Board>,
+) -> Result<(usize, f64)> {
+    const LARGEST: usize = 8192;
+    let rate = |size| forward_rate(device, weights, board, size, Duration::from_millis(60));
+    let first = if device.is_gpu() { 256 } else { 32 };
+    let mut best = (first, rate(first)?);
+    while best.0 < LARGEST {
+        let doubled = (2 * best.0, rate(2 * best.0)?);
+        if doubled.1 < 1.1 * best.1 {
+            break;
+        }
+        best = doubled;
+    }
+    Ok(best)
+}
