@@ -1,0 +1,170 @@
+//! The device's side of training. Nothing in a step waits for the device, so that the host samples
+//! the next batch meanwhile.
+
+use anyhow::{Result, ensure};
+use hexzero_games::Grid;
+use hexzero_libtorch::{Device, Forward, Graph, Parameters, Staging, Stream};
+use hexzero_model::Weights;
+use tch::{Kind, Tensor};
+
+use crate::optimiser::{Optimiser, RATES};
+use crate::rows::GRIDS;
+use crate::{Losses, Settings, loss};
+
+/// The batches that can be on their way to the device at once.
+const STAGES: usize = 3;
+
+/// The tensors of a step, which a graph expects at fixed addresses.
+struct Step {
+    settings: Settings,
+    kind: Kind,
+    forward: Forward,
+    optimiser: Optimiser,
+    grids: Tensor,
+    /// The value targets, and then the optimiser's rates.
+    numbers: Tensor,
+    loss_weights: Tensor,
+}
+
+impl Step {
+    fn losses(&self) -> Tensor {
+        let outputs =
+            self.forward.run(&self.optimiser.weights.prepared(self.kind), &self.grids.select(1, 0));
+        loss::losses(&outputs, &self.grids, &self.numbers.narrow(0, 0, self.settings.batch as i64))
+    }
+
+    fn run(&mut self) -> Tensor {
+        let losses = self.losses();
+        let rates = self.numbers.narrow(0, self.settings.batch as i64, RATES as i64);
+        let total = (&losses * &self.loss_weights).sum(None);
+        self.optimiser.step(&total, &rates, &self.settings, self.kind);
+        losses.detach()
+    }
+}
+
+pub struct Learner {
+    step: Step,
+    graph: Option<(Graph, Tensor)>,
+    stream: Stream,
+    stages: Vec<(Staging<u8>, Staging<f32>)>,
+    /// The sum of the losses since they were last taken, and the number of steps in it.
+    sums: (Tensor, u64),
+}
+
+impl Learner {
+    pub fn new(
+        device: &Device,
+        weights: &Weights,
+        grid: Grid,
+        settings: Settings,
+    ) -> Result<Learner> {
+        let stream = device.stream()?;
+        let (kind, torch, batch) = (device.training_kind(), device.torch(), settings.batch);
+        let stage = |_| {
+            Ok((
+                Staging::new(batch * GRIDS * grid.area(), torch, &stream)?,
+                Staging::new(batch + RATES, torch, &stream)?,
+            ))
+        };
+        Ok(Learner {
+            step: Step {
+                settings,
+                kind,
+                forward: Forward::new(weights.architecture, grid, kind, torch, false),
+                optimiser: Optimiser::new(Parameters::new(weights, torch)),
+                grids: Tensor::zeros(
+                    [batch, GRIDS, grid.area()].map(|n| n as i64),
+                    (Kind::Uint8, torch),
+                ),
+                numbers: Tensor::zeros([(batch + RATES) as i64], (Kind::Float, torch)),
+                loss_weights: loss::weights(&settings).to(torch),
+            },
+            graph: None,
+            stages: (0..STAGES).map(stage).collect::<Result<_>>()?,
+            sums: (Tensor::zeros([Losses::COUNT], (Kind::Float, torch)), 0),
+            stream,
+        })
+    }
+
+    /// The optimiser's state, for use on the calling thread.
+    pub fn optimiser(&self) -> Result<&Optimiser> {
+        self.stream.enter()?;
+        Ok(&self.step.optimiser)
+    }
+
+    /// Sends the device a batch, whose grids and values `fill` writes.
+    pub fn load(
+        &mut self,
+        rates: [f32; RATES],
+        fill: impl FnOnce(&mut [u8], &mut [f32]),
+    ) -> Result<()> {
+        self.stream.enter()?;
+        self.stages.rotate_left(1);
+        let (grids, numbers) = &mut self.stages[0];
+        let (values, tail) = numbers.host()?.split_at_mut(self.step.settings.batch);
+        tail.copy_from_slice(&rates);
+        fill(grids.host()?, values);
+        grids.send(&self.step.grids, &self.stream)?;
+        numbers.send(&self.step.numbers, &self.stream)
+    }
+
+    /// Learns from the batch that was loaded.
+    pub fn learn(&mut self) -> Result<()> {
+        self.sums.0 += match &mut self.graph {
+            Some((graph, losses)) => graph.replay().map(|()| losses.shallow_clone())?,
+            None => self.step.run(),
+        };
+        self.sums.1 += 1;
+        Ok(())
+    }
+
+    /// The losses of the batch that was loaded, without learning from it.
+    pub fn measure(&self) -> Losses {
+        Losses::mean(&tch::no_grad(|| self.step.losses()), 1)
+    }
+
+    /// The mean losses of the steps since this was last called.
+    pub fn take_losses(&mut self) -> Result<Option<Losses>> {
+        self.stream.enter()?;
+        let losses = (self.sums.1 > 0).then(|| Losses::mean(&self.sums.0, self.sums.1));
+        self.sums = (self.sums.0.zeros_like(), 0);
+        Ok(losses)
+    }
+
+    /// Captures the step in a graph, if that updates the weights as a plain step does on the batch
+    /// that was loaded. The state is left as it was.
+    pub fn capture(&mut self) -> Result<()> {
+        let before = self.step.optimiser.tensors().map(|(_, tensor)| tensor.copy());
+        // Takes the change that was made to the convolutions, and undoes it.
+        let take_change = |step: &Step| {
+            let change = step.optimiser.weights.convolutions.detach() - &before[0];
+            step.optimiser
+                .tensors()
+                .iter_mut()
+                .zip(&before)
+                .for_each(|((_, now), then)| now.copy_(then));
+            change
+        };
+        tch::Cuda::cudnn_set_benchmark(true);
+        drop(self.step.run());
+        tch::Cuda::cudnn_set_benchmark(false);
+        let expected = take_change(&self.step);
+        self.stream.wait()?;
+
+        let (mut graph, losses) = Graph::capture(|| self.step.run())?;
+        graph.replay()?;
+        let error =
+            ((take_change(&self.step) - &expected).norm() / expected.norm()).double_value(&[]);
+        // Sums on a GPU run in no fixed order, and Muon magnifies the difference.
+        ensure!(error < 0.3, "its update differs from a plain step's by {:.0}%", 100.0 * error);
+        self.graph = Some((graph, losses));
+        Ok(())
+    }
+}
+
+impl Drop for Learner {
+    fn drop(&mut self) {
+        // A graph must outlive its last replay. An error here has already been reported by a step.
+        let _ = self.stream.wait();
+    }
+}

@@ -1,0 +1,34 @@
+//! What changes as a run goes on.
+
+use crate::Settings;
+
+/// The share of the learning rate that is left at the very end.
+const FINAL_RATE: f64 = 0.02;
+/// The window grows as this power of the rows generated.
+const WINDOW_EXPONENT: f64 = 0.65;
+
+/// The share of the full learning rate: it rises over the first steps, holds, and falls in a line
+/// over the last part of the run. `progress` goes from 0 to 1.
+pub fn rate(settings: &Settings, warm_steps: u64, progress: f64) -> f64 {
+    let warmth = ((warm_steps + 1) as f64 / (settings.warm_up_steps + 1) as f64).min(1.0);
+    warmth * ((1.0 - progress) / settings.decay_share.max(1e-9)).clamp(FINAL_RATE, 1.0)
+}
+
+/// The rows in the window once `generated` have been made. It holds everything up to `start`, and
+/// then grows by `growth` rows for each new one, and ever more slowly.
+pub fn window(start: u64, growth: f64, generated: u64) -> u64 {
+    let scale = start as f64 / 2.0;
+    let beyond = generated.saturating_sub(start) as f64 / scale;
+    start
+        + (growth * scale * ((1.0 + beyond).powf(WINDOW_EXPONENT) - 1.0) / WINDOW_EXPONENT).round()
+            as u64
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_window_matches_katagos_figures() {
+        let sizes = [50_000, 1_000_000, 10_000_000].map(|rows| super::window(100_000, 0.4, rows));
+        assert_eq!(sizes, [100_000, 277_827, 1_029_451]);
+    }
+}

@@ -1,0 +1,203 @@
+//! Games in, weights out.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use hexzero_games::Board;
+use hexzero_libtorch::{Device, guarded};
+use hexzero_model::{Batch, Weights};
+use hexzero_store::GameRecord;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use crate::checkpoint::Counters;
+use crate::learner::Learner;
+use crate::rows::{GRIDS, GameRows};
+use crate::window::Window;
+use crate::{Checkpoint, Losses, Settings, optimiser, schedule};
+
+/// The trainer. Each row that self-play makes earns it `reuse` rows of training.
+pub struct Trainer {
+    board: Arc<Board>,
+    settings: Settings,
+    counters: Counters,
+    learner: Learner,
+    training: Window,
+    validation: Window,
+}
+
+impl Trainer {
+    /// A trainer that starts from these weights.
+    pub fn new(
+        device: &Device,
+        board: &Arc<Board>,
+        settings: Settings,
+        weights: &Weights,
+        seed: u64,
+    ) -> Result<Trainer> {
+        Ok(Trainer {
+            board: Arc::clone(board),
+            settings,
+            counters: Counters {
+                steps: 0,
+                warm_from: 0,
+                generated: 0,
+                credit: 0.0,
+                rng: Pcg64Mcg::seed_from_u64(seed),
+            },
+            learner: guarded(|| Learner::new(device, weights, board.grid(), settings))?,
+            training: Window::default(),
+            validation: Window::default(),
+        })
+    }
+
+    /// A trainer that goes on from a checkpoint. [`Trainer::recall`] refills its window.
+    pub fn resume(
+        device: &Device,
+        board: &Arc<Board>,
+        settings: Settings,
+        checkpoint: &Checkpoint,
+    ) -> Result<Trainer> {
+        let mut trainer =
+            Trainer::new(device, board, settings, &Weights::zeros(checkpoint.architecture), 0)?;
+        guarded(|| checkpoint.restore(trainer.learner.optimiser()?))?;
+        trainer.counters = checkpoint.counters.clone();
+        Ok(trainer)
+    }
+
+    /// Makes each step one CUDA graph. After an error, steps work as before.
+    pub fn capture(&mut self) -> Result<()> {
+        let (area, rng) = (self.board.grid().area(), &mut Pcg64Mcg::seed_from_u64(0));
+        let positions = Batch::random(&self.board, 64, 0).inputs;
+        let fill = |grids: &mut [u8], values: &mut [f32]| {
+            for (row, input) in grids.chunks_mut(GRIDS * area).zip(positions.chunks(area).cycle()) {
+                row.fill_with(|| rng.random_range(0..3));
+                row[..area].copy_from_slice(input);
+            }
+            values.fill_with(|| rng.random_range(-1.0..1.0));
+        };
+        guarded(|| {
+            self.learner.load([1e-3; optimiser::RATES], fill)?;
+            self.learner.capture()
+        })
+    }
+
+    /// Starts the learning rate from nothing again.
+    pub fn warm_up_again(&mut self) {
+        self.counters.warm_from = self.counters.steps;
+    }
+
+    /// The steps taken.
+    pub fn steps(&self) -> u64 {
+        self.counters.steps
+    }
+
+    /// The rows and the bytes that the window may hold once `generated` rows have been made.
+    pub fn window_limits(&self, generated: u64) -> (u64, u64) {
+        let Settings { window_start, window_growth, window_megabytes, .. } = self.settings;
+        (schedule::window(window_start, window_growth, generated), window_megabytes * 1_000_000)
+    }
+
+    /// The rows and the bytes that the window holds for training.
+    pub fn window_size(&self) -> (u64, u64) {
+        (self.training.len(), self.training.bytes())
+    }
+
+    /// Takes a new game.
+    pub fn add(&mut self, game: &GameRecord) {
+        self.catch_up(self.counters.generated + game.turns.len() as u64);
+        self.recall(game);
+    }
+
+    /// Takes the credit for rows that were stored after the checkpoint.
+    pub fn catch_up(&mut self, generated: u64) {
+        self.counters.credit +=
+            generated.saturating_sub(self.counters.generated) as f64 * self.settings.reuse;
+        self.counters.generated = self.counters.generated.max(generated);
+    }
+
+    /// Puts a game that has already been counted back in the window. Games come oldest first.
+    pub fn recall(&mut self, game: &GameRecord) {
+        let share = self.settings.validation_share;
+        let held_out = f64::from(game.id) < share * f64::from(u32::MAX);
+        let (rows, bytes) = self.window_limits(self.counters.generated);
+        let (window, share) = if held_out {
+            (&mut self.validation, share)
+        } else {
+            (&mut self.training, 1.0 - share)
+        };
+        let horizon = self.settings.value_horizon * self.board.cell_count() as f32;
+        window.push(GameRows::new(&self.board, game, horizon));
+        window.trim((rows as f64 * share) as u64, (bytes as f64 * share) as u64);
+    }
+
+    /// The steps that the rows so far have earned.
+    pub fn steps_due(&self) -> u64 {
+        if self.training.len() == 0 {
+            0
+        } else {
+            (self.counters.credit / self.settings.batch as f64) as u64
+        }
+    }
+
+    /// The learning rate of the next step, when the run has come this far from 0 to 1.
+    pub fn learning_rate(&self, progress: f64) -> f64 {
+        self.settings.learning_rate * self.scale(progress)
+    }
+
+    fn scale(&self, progress: f64) -> f64 {
+        schedule::rate(&self.settings, self.counters.steps - self.counters.warm_from, progress)
+    }
+
+    /// Learns from one batch. The window holds a game.
+    pub fn step(&mut self, progress: f64) -> Result<()> {
+        let rates = optimiser::rates(&self.settings, self.counters.steps, self.scale(progress));
+        guarded(|| {
+            let rng = &mut self.counters.rng;
+            self.learner.load(rates, |grids, values| {
+                self.training.sample(&self.board, rng, grids, values)
+            })?;
+            self.learner.learn()
+        })?;
+        self.counters.steps += 1;
+        self.counters.credit -= self.settings.batch as f64;
+        Ok(())
+    }
+
+    /// The mean losses of the steps since this was last called.
+    pub fn take_losses(&mut self) -> Result<Option<Losses>> {
+        guarded(|| self.learner.take_losses())
+    }
+
+    /// The losses on one batch from the games that are kept out of training, if there are any.
+    pub fn validate(&mut self) -> Result<Option<Losses>> {
+        if self.validation.len() == 0 {
+            return Ok(None);
+        }
+        guarded(|| {
+            // A stream of its own, so that how often this is called changes nothing else.
+            let rng = &mut Pcg64Mcg::seed_from_u64(self.counters.steps);
+            let rates = [0.0; optimiser::RATES];
+            self.learner.load(rates, |grids, values| {
+                self.validation.sample(&self.board, rng, grids, values)
+            })?;
+            Ok(Some(self.learner.measure()))
+        })
+    }
+
+    /// The weights to play with: the running average.
+    pub fn weights(&self) -> Result<Weights> {
+        let weights = guarded(|| Ok(self.learner.optimiser()?.average.to_weights()))?;
+        ensure!(
+            weights.is_finite(),
+            "training diverged. The last checkpoint is intact: resume with a lower trainer.learning_rate \
+             and trainer.adam_rate"
+        );
+        Ok(weights)
+    }
+
+    /// All the state but the window.
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        guarded(|| Ok(Checkpoint::of(self.learner.optimiser()?, &self.counters)))
+    }
+}
