@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::portable::Portable;
 use super::simd::Job;
 #[cfg(target_arch = "x86_64")]
-use super::{avx2::Avx2, vnni::Vnni};
+use super::{avx2::Avx2, avx512::Avx512};
 
 /// An instruction set for the native back end. All give the same answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub enum Kernel {
     Auto,
     /// AVX-512 with VNNI.
     Vnni,
+    /// AVX-512 without VNNI.
+    Avx512,
     /// AVX2.
     Avx2,
     /// Plain Rust, for any processor.
@@ -29,7 +31,9 @@ impl Kernel {
     pub fn available() -> Vec<Kernel> {
         let all = [
             #[cfg(target_arch = "x86_64")]
-            Vnni::detect().map(|_| Kernel::Vnni),
+            Avx512::<true>::detect().map(|_| Kernel::Vnni),
+            #[cfg(target_arch = "x86_64")]
+            Avx512::<false>::detect().map(|_| Kernel::Avx512),
             #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(|_| Kernel::Avx2),
             Some(Kernel::Portable),
@@ -53,9 +57,10 @@ impl Kernel {
 
     pub(super) fn run(self, job: impl Job) {
         #[cfg(target_arch = "x86_64")]
-        match (self, Vnni::detect(), Avx2::detect()) {
-            (Kernel::Vnni, Some(vnni), _) => return vnni.run(job),
-            (Kernel::Avx2, _, Some(avx2)) => return avx2.run(job),
+        match (self, Avx512::<true>::detect(), Avx512::<false>::detect(), Avx2::detect()) {
+            (Kernel::Vnni, Some(vnni), _, _) => return vnni.run(job),
+            (Kernel::Avx512, _, Some(avx512), _) => return avx512.run(job),
+            (Kernel::Avx2, _, _, Some(avx2)) => return avx2.run(job),
             _ => {}
         }
         job.run(Portable);
@@ -67,6 +72,7 @@ impl fmt::Display for Kernel {
         f.write_str(match self {
             Kernel::Auto => "auto",
             Kernel::Vnni => "vnni",
+            Kernel::Avx512 => "avx512",
             Kernel::Avx2 => "avx2",
             Kernel::Portable => "portable",
         })

@@ -9,6 +9,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod convolution;
 mod forward;
 mod kernel;
@@ -16,8 +18,6 @@ mod packed;
 mod portable;
 mod probe;
 mod simd;
-#[cfg(target_arch = "x86_64")]
-mod vnni;
 
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ pub const MAX_ACTIVATION: f32 = 127.0;
 /// The largest sum of weights, all of one sign, whose products still fit in 16 bits.
 const MAX_HALF_SUM: f32 = 258.0;
 
-/// The inputs whose products are summed before AVX2 widens them to 32 bits.
+/// The inputs whose products are summed in 16 bits by the kernels without VNNI.
 pub fn group_size(channels: usize) -> usize {
     if channels.is_multiple_of(32) { 32 } else { 16 }
 }
