@@ -18,6 +18,8 @@ pub struct Activations {
     bytes: Vec<[u8; LANES]>,
     /// What a byte of 1 stands for.
     scale: f32,
+    /// For each square of the plain grid, its `ON_BOARD` bit.
+    mask: Vec<u8>,
     /// For each cell, its square in the plain grid.
     squares: Vec<usize>,
     /// For each cell, the square in the bordered grid that is one up and one to the left.
@@ -35,6 +37,7 @@ impl Activations {
             channels,
             bytes: vec![[0; LANES]; (grid.rows + 2) * (grid.columns + 2) * channels / LANES],
             scale: 0.0,
+            mask: vec![0; grid.area()],
             squares: Vec::new(),
             corners: Vec::new(),
             groups: tap_offsets(grid).into_iter().flat_map(firsts).collect(),
@@ -56,21 +59,22 @@ impl Activations {
     /// Takes the list of cells from a position's input.
     #[inline(always)]
     pub fn place_cells(&mut self, input: &[u8]) {
-        let cells = (0..self.grid.area()).filter(|&square| input[square] & ON_BOARD != 0);
-        if cells.clone().eq(self.squares.iter().copied()) {
+        // No early exit, so that the comparison is vectorised.
+        let changes = self.mask.iter().zip(input).fold(0, |changes, (a, b)| changes | (a ^ b));
+        if changes & ON_BOARD == 0 {
             return;
         }
-        self.squares = cells.collect();
+        self.mask = input[..self.grid.area()].iter().map(|byte| byte & ON_BOARD).collect();
+        self.squares = (0..self.grid.area()).filter(|&square| self.mask[square] != 0).collect();
         self.corners = self.squares.iter().map(|s| s + 2 * (s / self.grid.columns)).collect();
         self.bytes.fill([0; LANES]);
     }
 
-    /// Stores `values`, `[cell][channels / 16]`, which lie between zero and `largest`.
+    /// Stores `values`, `[cell][vectors]`, which lie between zero and `largest`.
     #[inline(always)]
-    pub fn quantise<S: Simd>(&mut self, simd: S, values: &[Floats], largest: f32) {
+    pub fn quantise<S: Simd>(&mut self, simd: S, vectors: usize, values: &[Floats], largest: f32) {
         self.scale = largest.max(1e-12) / MAX_ACTIVATION;
         let inverse = simd.splat(self.scale.recip());
-        let vectors = self.channels / LANES;
         let centre = self.grid.columns + 3;
         for (cell, corner) in values.chunks_exact(vectors).zip(&self.corners) {
             let bytes = &mut self.bytes[(corner + centre) * vectors..][..vectors];
@@ -81,31 +85,34 @@ impl Activations {
         wrap_border(self.grid, &mut self.bytes, vectors);
     }
 
-    /// Sets `outputs`, `[cell][channels / 16]`, to the rectified convolution plus `bias`, and with
+    /// Sets `outputs`, `[cell][vectors]`, to the rectified convolution plus `bias`, and with
     /// `RESIDUAL` plus what `outputs` held. Returns the largest output.
     #[inline(always)]
     pub fn convolve<S: Simd, const RESIDUAL: bool>(
         &self,
         simd: S,
+        vectors: usize,
         layer: &Convolution,
         bias: &[Floats],
         outputs: &mut [Floats],
     ) -> f32 {
-        let vectors = self.channels / LANES;
-        assert_eq!(layer.weights.len(), vectors * TAPS.len() * self.channels / 4);
+        assert_eq!(vectors * LANES, self.channels);
+        assert_eq!(layer.scales.len(), vectors);
         let mut pass = Pass::<S, RESIDUAL> {
             simd,
-            input: self,
-            layer,
-            bias,
-            outputs,
+            vectors,
+            bytes: self.bytes.as_ptr().cast(),
+            corners: &self.corners,
+            groups: &self.groups,
+            scale: self.scale,
+            outputs: &mut outputs[..self.corners.len() * vectors],
             largest: simd.splat(0.0),
         };
-        match (S::MANY_REGISTERS, group_size(self.channels) == 32) {
-            (true, true) => pass.tiles::<6, 2, 8>(),
-            (true, false) => pass.tiles::<10, 1, 4>(),
-            (false, true) => pass.tiles::<4, 1, 8>(),
-            (false, false) => pass.tiles::<4, 1, 4>(),
+        match (S::MANY_REGISTERS, group_size(vectors * LANES) == 32) {
+            (true, true) => pass.tiles::<6, 5, 2, 8>(layer, bias),
+            (true, false) => pass.tiles::<8, 7, 1, 4>(layer, bias),
+            (false, true) => pass.tiles::<4, 3, 1, 8>(layer, bias),
+            (false, false) => pass.tiles::<4, 3, 1, 4>(layer, bias),
         }
         simd.store(pass.largest).fold(|a, b| if a > b { a } else { b })
     }
@@ -130,73 +137,116 @@ pub fn wrap_border<T: Copy>(grid: Grid, bordered: &mut [T], width: usize) {
     }
 }
 
+/// One convolution under way. It copies what it needs of the [`Activations`], which the compiler
+/// would otherwise read again after every store.
 struct Pass<'a, S: Simd, const RESIDUAL: bool> {
     simd: S,
-    input: &'a Activations,
-    layer: &'a Convolution,
-    bias: &'a [Floats],
+    vectors: usize,
+    bytes: *const u8,
+    corners: &'a [usize],
+    groups: &'a [usize],
+    scale: f32,
     outputs: &'a mut [Floats],
     largest: S::F,
 }
 
+/// The weights of `VECTORS` consecutive vectors of outputs.
+struct Strip<'a, const VECTORS: usize> {
+    first_vector: usize,
+    /// `[VECTORS][tap][inputs / 4]`.
+    weights: &'a [Quads],
+    scales: [Floats; VECTORS],
+    bias: [Floats; VECTORS],
+}
+
+#[allow(clippy::needless_range_loop, reason = "the indices run over several register arrays")]
 impl<S: Simd, const RESIDUAL: bool> Pass<'_, S, RESIDUAL> {
-    /// Covers the outputs with tiles of `CELLS` by `VECTORS`. A group is `QUADS` times four inputs.
+    /// The quads of weights that one vector of outputs has.
     #[inline(always)]
-    fn tiles<const CELLS: usize, const VECTORS: usize, const QUADS: usize>(&mut self) {
-        let cells = self.input.corners.len();
-        for vector in (0..self.input.channels / LANES).step_by(VECTORS) {
+    fn column(&self) -> usize {
+        TAPS.len() * self.vectors * LANES / 4
+    }
+
+    /// Covers the outputs with tiles of `CELLS` by `VECTORS`. A group is `QUADS` times four inputs.
+    ///
+    /// A small tile waits on its own sums, so a remainder is spread over several tiles of `SHORT`
+    /// cells, one fewer than `CELLS`. Only tiny boards are left with single cells.
+    #[inline(always)]
+    fn tiles<const CELLS: usize, const SHORT: usize, const VECTORS: usize, const QUADS: usize>(
+        &mut self,
+        layer: &Convolution,
+        bias: &[Floats],
+    ) {
+        let (simd, cells) = (self.simd, self.corners.len());
+        let short_tiles = (cells.next_multiple_of(CELLS) - cells).min(cells / SHORT);
+        for vector in (0..self.vectors).step_by(VECTORS) {
+            let mut strip = Strip {
+                first_vector: vector,
+                weights: &layer.weights[vector * self.column()..][..VECTORS * self.column()],
+                scales: [Floats::default(); VECTORS],
+                bias: [Floats::default(); VECTORS],
+            };
+            for v in 0..VECTORS {
+                let scale = simd.mul(simd.load(&layer.scales[vector + v]), simd.splat(self.scale));
+                strip.scales[v] = simd.store(scale);
+                strip.bias[v] = bias[vector + v];
+            }
             let mut cell = 0;
+            for _ in 0..short_tiles {
+                self.tile::<SHORT, VECTORS, QUADS>(cell, &strip);
+                cell += SHORT;
+            }
             while cell + CELLS <= cells {
-                self.tile::<CELLS, VECTORS, QUADS>(cell, vector);
+                self.tile::<CELLS, VECTORS, QUADS>(cell, &strip);
                 cell += CELLS;
             }
-            while cell + 3 <= cells {
-                self.tile::<3, VECTORS, QUADS>(cell, vector);
-                cell += 3;
-            }
-            while cell < cells {
-                self.tile::<1, VECTORS, QUADS>(cell, vector);
-                cell += 1;
+            for cell in cell..cells {
+                self.tile::<1, VECTORS, QUADS>(cell, &strip);
             }
         }
     }
 
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the indices run over several register arrays")]
     fn tile<const CELLS: usize, const VECTORS: usize, const QUADS: usize>(
         &mut self,
         cell: usize,
-        vector: usize,
+        strip: &Strip<VECTORS>,
     ) {
-        let Pass { simd, input, layer, .. } = *self;
-        let column = input.groups.len() * QUADS;
-        let mut weights: *const Quads =
-            layer.weights[vector * column..][..VECTORS * column].as_ptr();
-        let mut corners = [input.bytes.as_ptr().cast::<u8>(); CELLS];
-        for (pointer, corner) in corners.iter_mut().zip(&input.corners[cell..][..CELLS]) {
-            *pointer = pointer.wrapping_add(corner * input.channels);
+        let (simd, vectors, column) = (self.simd, self.vectors, self.column());
+        let mut weights = strip.weights.as_ptr();
+        let mut corners = [self.bytes; CELLS];
+        for (pointer, corner) in corners.iter_mut().zip(&self.corners[cell..][..CELLS]) {
+            *pointer = pointer.wrapping_add(corner * vectors * LANES);
         }
 
         let mut sums = [[simd.zero(); VECTORS]; CELLS];
-        for &group in &input.groups {
+        for &group in self.groups {
             let mut partials = [[simd.begin_group(simd.zero()); VECTORS]; CELLS];
             for c in 0..CELLS {
                 for v in 0..VECTORS {
                     partials[c][v] = simd.begin_group(sums[c][v]);
                 }
             }
-            for quad in 0..QUADS {
-                for c in 0..CELLS {
-                    // SAFETY: a cell's taps lie within the bordered grid, and a group's quads
-                    // within a tap's channels.
-                    let inputs =
-                        unsafe { corners[c].add(group + 4 * quad).cast::<[u8; 4]>().read() };
-                    for v in 0..VECTORS {
-                        // SAFETY: the slice above has `VECTORS` columns of `QUADS` for each group.
-                        let quads = unsafe { &*weights.add(v * column + quad) };
-                        partials[c][v] = simd.dot(partials[c][v], inputs, quads);
+            // Written out, because the compiler leaves a loop this large rolled, and then spends
+            // an addition to zero on every partial sum.
+            macro_rules! quads {
+                ($($quad:literal)*) => {$(
+                    for c in 0..CELLS {
+                        // SAFETY: a cell's taps lie within the bordered grid, and a group's quads
+                        // within a tap's channels.
+                        let inputs =
+                            unsafe { corners[c].add(group + 4 * $quad).cast::<[u8; 4]>().read() };
+                        for v in 0..VECTORS {
+                            // SAFETY: a strip has `VECTORS` columns of `QUADS` for each group.
+                            let quads = unsafe { &*weights.add(v * column + $quad) };
+                            partials[c][v] = simd.dot(partials[c][v], inputs, quads);
+                        }
                     }
-                }
+                )*};
+            }
+            quads!(0 1 2 3);
+            if QUADS == 8 {
+                quads!(4 5 6 7);
             }
             for c in 0..CELLS {
                 for v in 0..VECTORS {
@@ -206,14 +256,14 @@ impl<S: Simd, const RESIDUAL: bool> Pass<'_, S, RESIDUAL> {
             weights = weights.wrapping_add(QUADS);
         }
 
-        let stride = input.channels / LANES;
-        let outputs = &mut self.outputs[cell * stride..][..CELLS * stride];
-        for v in 0..VECTORS {
-            let scale = simd.mul(simd.load(&layer.scales[vector + v]), simd.splat(input.scale));
-            let bias = simd.load(&self.bias[vector + v]);
-            for c in 0..CELLS {
-                let output = &mut outputs[c * stride + vector + v];
-                let mut y = simd.add(simd.mul(simd.to_floats(sums[c][v]), scale), bias);
+        for c in 0..CELLS {
+            for v in 0..VECTORS {
+                let index = (cell + c) * vectors + strip.first_vector + v;
+                // SAFETY: there are `vectors` outputs for each corner. Slicing the corners checked
+                // the cell, and reading the layer's scales the vector.
+                let output = unsafe { self.outputs.get_unchecked_mut(index) };
+                let product = simd.mul(simd.to_floats(sums[c][v]), simd.load(&strip.scales[v]));
+                let mut y = simd.add(product, simd.load(&strip.bias[v]));
                 if RESIDUAL {
                     y = simd.add(y, simd.load(output));
                 }

@@ -60,7 +60,12 @@ impl Job for Forward<'_> {
         let Batch { grid, inputs, logits, values } = self.batch;
         let positions = inputs.chunks(grid.area()).zip(logits.chunks_mut(grid.area()));
         for ((input, logits), value) in positions.zip(values) {
-            *value = position(simd, self.packed, self.scratch, *grid, input, logits);
+            // The loops over a narrow net's channels are so short that their overhead shows, so
+            // the usual narrow width gets its own copy, in which they unroll.
+            *value = match self.packed.channels / LANES {
+                2 => position(simd, 2, self.packed, self.scratch, *grid, input, logits),
+                vectors => position(simd, vectors, self.packed, self.scratch, *grid, input, logits),
+            };
         }
     }
 }
@@ -68,6 +73,7 @@ impl Job for Forward<'_> {
 #[inline(always)]
 fn position<S: Simd>(
     simd: S,
+    vectors: usize,
     packed: &Packed,
     scratch: &mut Scratch,
     grid: Grid,
@@ -75,7 +81,7 @@ fn position<S: Simd>(
     logits: &mut [f32],
 ) -> f32 {
     let Scratch { quantised, bordered, stream, inner, pooled, mapped } = scratch;
-    let vectors = packed.channels / LANES;
+    let (pooled, mapped) = (&mut pooled[..2 * vectors], &mut mapped[..2 * vectors]);
     quantised.place_cells(input);
     let stream = &mut stream[..quantised.squares().len() * vectors];
     let bordered_rows = bordered.chunks_exact_mut(grid.columns + 2).skip(1);
@@ -84,21 +90,22 @@ fn position<S: Simd>(
     }
     wrap_border(grid, bordered, 1);
 
-    let mut largest = stem(simd, packed, grid, bordered, quantised.corners(), stream);
+    let mut largest = stem(simd, vectors, packed, grid, bordered, quantised.corners(), stream);
     for block in &packed.blocks {
-        quantised.quantise(simd, stream, largest);
-        largest = quantised.convolve::<S, false>(simd, &block.first, &block.first.bias, inner);
-        quantised.quantise(simd, inner, largest);
+        quantised.quantise(simd, vectors, stream, largest);
+        largest =
+            quantised.convolve::<S, false>(simd, vectors, &block.first, &block.first.bias, inner);
+        quantised.quantise(simd, vectors, inner, largest);
         let mut bias = &block.second.bias[..];
         if let Some(map) = &block.pooled {
             pool(simd, stream, pooled);
-            linear(simd, map, pooled, mapped);
+            linear(simd, map, pooled, &mut mapped[..vectors]);
             for (sum, own) in mapped.iter_mut().zip(bias) {
                 *sum = simd.store(simd.add(simd.load(sum), simd.load(own)));
             }
             bias = &mapped[..vectors];
         }
-        largest = quantised.convolve::<S, true>(simd, &block.second, bias, stream);
+        largest = quantised.convolve::<S, true>(simd, vectors, &block.second, bias, stream);
     }
 
     for (cell, &square) in stream.chunks_exact(vectors).zip(quantised.squares()) {
@@ -116,23 +123,24 @@ fn position<S: Simd>(
 #[inline(always)]
 fn stem<S: Simd>(
     simd: S,
+    vectors: usize,
     packed: &Packed,
     grid: Grid,
     bordered: &[u8],
     corners: &[usize],
     stream: &mut [Floats],
 ) -> f32 {
-    let vectors = packed.stem_bias.len();
+    let (bias, table) = (&packed.stem_bias[..vectors], &packed.stem[..256 * TAPS.len() * vectors]);
     let taps = tap_offsets(grid);
     let mut largest = simd.splat(0.0);
     for (cell, corner) in stream.chunks_exact_mut(vectors).zip(corners) {
-        let mut terms = [&packed.stem[..vectors]; TAPS.len()];
+        let mut terms = [bias; TAPS.len()];
         for (tap, term) in terms.iter_mut().enumerate() {
             let byte = usize::from(bordered[corner + taps[tap]]);
-            *term = &packed.stem[(byte * TAPS.len() + tap) * vectors..][..vectors];
+            *term = &table[(byte * TAPS.len() + tap) * vectors..][..vectors];
         }
         for vector in 0..vectors {
-            let mut sum = simd.load(&packed.stem_bias[vector]);
+            let mut sum = simd.load(&bias[vector]);
             for term in terms {
                 sum = simd.add(sum, simd.load(&term[vector]));
             }
@@ -161,10 +169,10 @@ fn pool<S: Simd>(simd: S, stream: &[Floats], pooled: &mut [Floats]) {
 
 #[inline(always)]
 fn linear<S: Simd>(simd: S, layer: &Linear, inputs: &[Floats], outputs: &mut [Floats]) {
-    let vectors = layer.bias.len();
-    outputs[..vectors].copy_from_slice(&layer.bias);
+    let vectors = outputs.len();
+    outputs.copy_from_slice(&layer.bias);
     for (inputs, rows) in inputs.iter().zip(layer.weights.chunks_exact(LANES * vectors)) {
-        for (vector, output) in outputs[..vectors].iter_mut().enumerate() {
+        for (vector, output) in outputs.iter_mut().enumerate() {
             let mut sum = simd.load(output);
             for (&input, row) in inputs.0.iter().zip(rows.chunks_exact(vectors)) {
                 sum = simd.add(sum, simd.mul(simd.splat(input), simd.load(&row[vector])));
@@ -177,7 +185,7 @@ fn linear<S: Simd>(simd: S, layer: &Linear, inputs: &[Floats], outputs: &mut [Fl
 #[inline(always)]
 fn project<S: Simd>(simd: S, layer: &Projection, inputs: &[Floats]) -> f32 {
     let mut sum = simd.splat(0.0);
-    for (input, weight) in inputs.iter().zip(&layer.weights) {
+    for (input, weight) in inputs.iter().zip(&layer.weights[..inputs.len()]) {
         sum = simd.add(sum, simd.mul(simd.load(input), simd.load(weight)));
     }
     simd.store(sum).fold(|a, b| a + b) + layer.bias

@@ -14,10 +14,12 @@ use crate::encoding::ON_BOARD;
 use crate::{Architecture, TAPS, Weights};
 
 const CHANNELS: usize = 64;
+const VECTORS: usize = CHANNELS / LANES;
 const GRID: Grid = Grid { rows: 11, columns: 11, wraps: false, has_holes: false };
-const ROUNDS: usize = 41;
+const ROUNDS: usize = 400;
 
-/// Multiply-accumulates per second on one core, as medians of alternating rounds.
+/// Multiply-accumulates per second on one core, as the best of many short, alternating rounds.
+/// Other work on the machine can only slow a round down.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Probe {
     /// The kernel's multiply-accumulate instructions alone, on registers.
@@ -33,14 +35,8 @@ impl Probe {
         let layer = Convolution::new(&weights.blocks[0].first);
         let mut rounds = Vec::new();
         kernel.resolve()?.run(Rounds { layer: &layer, rounds: &mut rounds });
-        let mut median = |rate: fn(&Probe) -> f64| {
-            rounds.sort_by(|a, b| rate(a).total_cmp(&rate(b)));
-            rate(&rounds[ROUNDS / 2])
-        };
-        Ok(Probe {
-            peak: median(|round| round.peak),
-            convolution: median(|round| round.convolution),
-        })
+        let best = |rate: fn(&Probe) -> f64| rounds.iter().map(rate).fold(0.0, f64::max);
+        Ok(Probe { peak: best(|round| round.peak), convolution: best(|round| round.convolution) })
     }
 }
 
@@ -52,20 +48,26 @@ struct Rounds<'a> {
 impl Job for Rounds<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        const REPEATS: usize = 100;
+        const REPEATS: usize = 10;
         let lanes =
             |i: usize| Floats(std::array::from_fn(|lane| ((i * 7 + lane * 13) % 100) as f32));
-        let mut values: Vec<Floats> = (0..GRID.area() * CHANNELS / LANES).map(lanes).collect();
+        let mut values: Vec<Floats> = (0..GRID.area() * VECTORS).map(lanes).collect();
         let mut input = black_box(Activations::new(GRID, CHANNELS));
         input.place_cells(&vec![ON_BOARD; GRID.area()]);
-        input.quantise(simd, &values, 100.0);
+        input.quantise(simd, VECTORS, &values, 100.0);
         for _ in 0..ROUNDS {
             let start = Instant::now();
-            let peak = simd.spin(500_000) as f64 / start.elapsed().as_secs_f64();
+            let peak = simd.spin(50_000) as f64 / start.elapsed().as_secs_f64();
             let start = Instant::now();
             for _ in 0..REPEATS {
                 let outputs = black_box(&mut values);
-                black_box(input.convolve::<S, false>(simd, self.layer, &self.layer.bias, outputs));
+                black_box(input.convolve::<S, false>(
+                    simd,
+                    VECTORS,
+                    self.layer,
+                    &self.layer.bias,
+                    outputs,
+                ));
             }
             let macs = REPEATS * GRID.area() * TAPS.len() * CHANNELS * CHANNELS;
             self.rounds
