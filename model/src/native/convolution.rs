@@ -232,10 +232,10 @@ impl<S: Simd, const RESIDUAL: bool> Pass<'_, S, RESIDUAL> {
             macro_rules! quads {
                 ($($quad:literal)*) => {$(
                     for c in 0..CELLS {
+                        let inputs = corners[c].wrapping_add(group + 4 * $quad).cast::<[u8; 4]>();
                         // SAFETY: a cell's taps lie within the bordered grid, and a group's quads
                         // within a tap's channels.
-                        let inputs =
-                            unsafe { corners[c].add(group + 4 * $quad).cast::<[u8; 4]>().read() };
+                        let inputs = unsafe { inputs.read() };
                         for v in 0..VECTORS {
                             // SAFETY: a strip has `VECTORS` columns of `QUADS` for each group.
                             let quads = unsafe { &*weights.add(v * column + $quad) };

@@ -1,5 +1,7 @@
 //! The few vector operations that the forward pass needs, always on sixteen channels.
 
+use std::array::from_fn;
+
 /// The channels in one vector.
 pub const LANES: usize = 16;
 
@@ -57,12 +59,9 @@ impl Floats {
     /// Combines the lanes pairwise, in an order that every instruction set shares.
     #[inline(always)]
     pub fn fold(self, combine: impl Fn(f32, f32) -> f32) -> f32 {
-        let mut lanes = self.0;
-        for width in [8, 4, 2, 1] {
-            for lane in 0..width {
-                lanes[lane] = combine(lanes[lane], lanes[lane + width]);
-            }
-        }
-        lanes[0]
+        // Arrays of fixed lengths become a few shuffles; loops over a width become scalar branches.
+        let eight: [f32; 8] = from_fn(|lane| combine(self.0[lane], self.0[lane + 8]));
+        let four: [f32; 4] = from_fn(|lane| combine(eight[lane], eight[lane + 4]));
+        combine(combine(four[0], four[2]), combine(four[1], four[3]))
     }
 }
