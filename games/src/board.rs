@@ -101,6 +101,13 @@ impl Board {
         let table = |map: &dyn Fn(Point) -> Point| -> Vec<Cell> {
             points.iter().map(|&point| cells_by_point[&map(point)]).collect()
         };
+        // On the smallest boards, different maps move the cells in the same way.
+        let mut symmetries = Vec::new();
+        for images in layout.symmetries.iter().map(|map| table(map)) {
+            if !symmetries.contains(&images) {
+                symmetries.push(images);
+            }
+        }
         let fixed = layout.fixed_stones.iter();
         let mut board = Board {
             game,
@@ -109,7 +116,7 @@ impl Board {
             all_sides,
             ending: layout.ending,
             fixed_stones: fixed.map(|(point, colour)| (cells_by_point[point], *colour)).collect(),
-            symmetries: layout.symmetries.iter().map(|map| table(map)).collect(),
+            symmetries,
             swap_pieces: layout.swap_pieces.as_ref().map(|map| table(map)),
             grid: Grid::of(layout),
             views: [Vec::new(), Vec::new()],
@@ -184,7 +191,7 @@ impl Board {
         self.swap_pieces.is_some()
     }
 
-    /// The number of symmetries that keep each player's goal. Symmetry 0 is the identity.
+    /// The number of distinct symmetries that keep each player's goal. Symmetry 0 is the identity.
     pub fn symmetry_count(&self) -> usize {
         self.symmetries.len()
     }

@@ -16,15 +16,16 @@ impl fmt::Display for Position {
         }
         for row in 0..board.game().rows() {
             write!(f, "\n{:width$}", row + 1, width = row + 2)?;
-            for column in columns.clone() {
-                if let Some(cell) = board.cell_at(Point::new(column, row as i32)) {
-                    f.write_str(match self.stone(cell) {
-                        Some(Colour::Black) => " X",
-                        Some(Colour::White) => " O",
-                        None => " .",
-                    })?;
-                }
-            }
+            let square = |column| match board
+                .cell_at(Point::new(column, row as i32))
+                .map(|cell| self.stone(cell))
+            {
+                Some(Some(Colour::Black)) => " X",
+                Some(Some(Colour::White)) => " O",
+                Some(None) => " .",
+                None => "  ",
+            };
+            f.write_str(columns.clone().map(square).collect::<String>().trim_end())?;
         }
         Ok(())
     }

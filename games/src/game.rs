@@ -32,6 +32,14 @@ impl Kind {
         }
     }
 
+    /// Whether boards of this kind can leave part of the rectangle round them without cells.
+    pub fn has_holes(self) -> bool {
+        match self {
+            Kind::Hex | Kind::Cylinder => false,
+            Kind::Y => true,
+        }
+    }
+
     fn sizes(self) -> &'static str {
         match self {
             Kind::Hex => "hex:N or hex:WxH, with sides from 1 to 26, such as hex:9",

@@ -1,0 +1,202 @@
+//! The rules, against recorded games, a flood fill and the theorems about full boards.
+
+mod common;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use hexzero_games::Colour::{Black, White};
+use hexzero_games::{Board, Cell, Colour, Game, Kind, MoveError, Outcome, Position};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64Mcg;
+
+fn board(name: &str) -> Arc<Board> {
+    Board::new(name.parse().unwrap())
+}
+
+/// Every board of up to six columns and rows, and a large one of each kind.
+fn boards() -> Vec<Arc<Board>> {
+    let sizes = (1..=6).flat_map(|columns| (1..=6).map(move |rows| (columns, rows)));
+    let sizes = sizes.chain([(26, 26)]);
+    let games = sizes.flat_map(|(columns, rows)| Kind::ALL.map(|k| Game::new(k, columns, rows)));
+    games.flatten().map(Board::new).collect()
+}
+
+fn shuffled(board: &Board, seed: u64) -> Vec<Cell> {
+    let mut cells: Vec<Cell> = board.cells().collect();
+    cells.shuffle(&mut Pcg64Mcg::seed_from_u64(seed));
+    cells
+}
+
+fn played(game: &str, moves: &[&str]) -> Position {
+    let mut position = Position::new(&board(game));
+    for name in moves {
+        position.play(position.board().parse_cell(name).unwrap());
+    }
+    position
+}
+
+/// Whether a colour has its shape, from the coordinates alone: it uses none of the board's tables.
+fn has_shape(position: &Position, colour: Colour) -> bool {
+    let board = position.board();
+    let game = board.game();
+    let (columns, rows) = (game.columns() as i32, game.rows() as i32);
+    let own = board.cells().filter(|&cell| position.stone(cell) == Some(colour));
+    let mut left: HashSet<(i32, i32)> =
+        own.map(|cell| board.point(cell)).map(|point| (point.column, point.row)).collect();
+    while let Some(&start) = left.iter().next() {
+        // The cylinder is unrolled: a ring reaches one stone at two different columns.
+        let mut group = HashMap::new();
+        let mut ring = false;
+        let mut stack = vec![start];
+        while let Some((c, r)) = stack.pop() {
+            let stone = (if game.kind() == Kind::Cylinder { c.rem_euclid(columns) } else { c }, r);
+            ring |= group.get(&stone).is_some_and(|&unrolled| unrolled != c);
+            if left.remove(&stone) {
+                group.insert(stone, c);
+                stack.extend([(c - 1, r), (c + 1, r), (c, r - 1), (c, r + 1)]);
+                stack.extend([(c + 1, r - 1), (c - 1, r + 1)]);
+            }
+        }
+        let row = |row| group.keys().any(|&(_, r)| r == row);
+        let column = |column| group.keys().any(|&(c, _)| c == column);
+        let made = match (game.kind(), colour) {
+            (Kind::Y, _) => row(0) && column(0) && group.keys().any(|(c, r)| c + r == rows - 1),
+            (_, Black) => row(0) && row(rows - 1),
+            (Kind::Hex, White) => column(0) && column(columns - 1),
+            (Kind::Cylinder, White) => ring,
+        };
+        if made {
+            return true;
+        }
+    }
+    false
+}
+
+#[test]
+fn recorded_games_end_at_their_last_move_with_their_winner() {
+    assert_eq!(common::replay(include_str!("data/games.jsonl"), board), 175);
+}
+
+#[test]
+fn a_full_board_has_exactly_one_winner_who_is_named_at_once() {
+    for board in boards() {
+        for seed in 0..20 {
+            let mut position = Position::new(&board);
+            for cell in shuffled(&board, seed) {
+                let (before, mover) = (position.clone(), position.to_move());
+                position.play(cell);
+                if before.outcome() != position.outcome() {
+                    assert_eq!(position.outcome(), Some(Outcome::Win(mover)), "\n{position}");
+                    assert!(has_shape(&position, mover), "{}\n{position}", board.game());
+                    assert!(!has_shape(&before, mover), "{}\n{before}", board.game());
+                }
+            }
+            let winners = Colour::BOTH.into_iter().filter(|&colour| has_shape(&position, colour));
+            let outcomes: Vec<_> = winners.map(|colour| Some(Outcome::Win(colour))).collect();
+            assert_eq!(outcomes, [position.outcome()], "{}\n{position}", board.game());
+        }
+    }
+}
+
+#[test]
+fn symmetries_keep_the_result_after_every_move() {
+    for board in boards() {
+        for symmetry in 0..board.symmetry_count() {
+            for seed in 0..5 {
+                let (mut plain, mut image) = (Position::new(&board), Position::new(&board));
+                for cell in shuffled(&board, seed) {
+                    plain.play(cell);
+                    image.play(board.image(symmetry, cell));
+                    assert_eq!(plain.outcome(), image.outcome(), "{} {symmetry}", board.game());
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn symmetries_are_distinct_permutations_with_the_identity_first() {
+    for board in boards() {
+        let table = |k| board.cells().map(|cell| board.image(k, cell)).collect::<Vec<Cell>>();
+        assert!(board.cells().eq(table(0)), "{}", board.game());
+        let tables: HashSet<Vec<Cell>> = (0..board.symmetry_count()).map(table).collect();
+        assert_eq!(tables.len(), board.symmetry_count(), "{}", board.game());
+        for mut table in tables {
+            table.sort();
+            assert!(board.cells().eq(table), "{}", board.game());
+        }
+    }
+    for (game, count) in [("hex:5", 2), ("hex:3x4", 2), ("y:5", 6), ("cylinder:5x4", 20)] {
+        assert_eq!(board(game).symmetry_count(), count, "{game}");
+    }
+}
+
+#[test]
+fn a_kind_knows_whether_its_boards_have_holes() {
+    for kind in Kind::ALL {
+        assert_eq!(Board::new(Game::new(kind, 5, 5).unwrap()).grid().has_holes, kind.has_holes());
+    }
+}
+
+#[test]
+fn swapping_pieces_mirrors_the_stone_in_hex_and_leaves_it_in_y() {
+    for (game, first, swapped) in
+        [("hex:5", "b4", "d2"), ("hex:5", "c3", "c3"), ("y:5", "b3", "b3")]
+    {
+        let mut position = played(game, &[first]);
+        position.swap_pieces().unwrap();
+        let mut expected = played(game, &[]);
+        expected.try_play(White, expected.board().parse_cell(swapped).unwrap()).unwrap();
+        assert_eq!(position.stones(), expected.stones());
+        assert_eq!((position.to_move(), position.key()), (Black, expected.key()));
+        assert_eq!(position.swap_pieces(), Err(MoveError::NoSwap), "a second swap");
+    }
+}
+
+#[test]
+fn swapping_pieces_exchanges_the_players_tasks() {
+    for board in boards().into_iter().filter(|board| board.is_even()) {
+        let (mut plain, mut swapped) = (Position::new(&board), Position::new(&board));
+        swapped.set_to_move(White);
+        for cell in shuffled(&board, 0) {
+            plain.play(cell);
+            swapped.play(board.swapped(cell).unwrap());
+            assert_eq!(
+                plain.outcome().map(|outcome| outcome.value_for(Black)),
+                swapped.outcome().map(|outcome| outcome.value_for(White)),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_refused_swap_changes_nothing() {
+    for (game, moves) in [
+        ("hex:5", &[][..]),
+        ("hex:5", &["a1", "b2"]),
+        ("hex:1", &["a1"]),
+        ("hex:4x5", &["a1"]),
+        ("cylinder:5x5", &["a1"]),
+    ] {
+        let mut position = played(game, moves);
+        assert_eq!(position.swap_pieces(), Err(MoveError::NoSwap), "{game} {moves:?}");
+        assert_eq!(position.key(), played(game, moves).key());
+    }
+}
+
+#[test]
+fn illegal_moves_are_refused() {
+    let mut position = played("y:3", &["a1", "b1", "a2", "c1", "a3"]);
+    let board = Arc::clone(position.board());
+    let mut refusal = |name| {
+        let played = board.parse_cell(name).and_then(|cell| position.try_play(White, cell));
+        played.unwrap_err().to_string()
+    };
+    assert_eq!(refusal("A1"), "a1 is occupied");
+    assert_eq!(refusal("b2"), "the game is over");
+    for name in ["c2", "a0", "a", "", "1a", "é1", "a+1", "a99999"] {
+        assert!(refusal(name).contains("is not a cell of y:3"), "{name}");
+    }
+}
