@@ -69,7 +69,7 @@ impl Model {
         Ok(entries.map(|(key, value)| (key.to_owned(), value)).into())
     }
 
-    /// The contents of a model file.
+    /// The contents of a model file. Equal models have equal files.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let bytes =
             |values: &[f32]| values.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<u8>>();
@@ -85,7 +85,9 @@ impl Model {
                 Ok((name, TensorView::new(Dtype::F32, shape.clone(), data)?))
             })
             .collect::<Result<Vec<_>>>()?;
-        Ok(safetensors::serialize(views, Some(self.metadata()?.into_iter().collect()))?)
+        let mut file = safetensors::serialize(views, Some(self.metadata()?.into_iter().collect()))?;
+        sort_header(&mut file)?;
+        Ok(file)
     }
 
     /// Reads the contents of a model file.
@@ -131,6 +133,10 @@ impl Model {
                 read(format!("{name}.weight"), &[layer.outputs, layer.taps, layer.inputs])?;
             layer.bias = read(format!("{name}.bias"), &[layer.outputs])?;
         }
+        ensure!(
+            tensors.len() == 2 * names.len(),
+            "it has more tensors than a net of {architecture}"
+        );
         ensure!(weights.is_finite(), "some of its weights are not finite numbers");
         Ok(Model {
             game: field("game")?.parse()?,
@@ -145,4 +151,15 @@ impl Model {
         let read = || Model::from_bytes(&std::fs::read(path)?);
         read().with_context(|| format!("cannot load the model {}", path.display()))
     }
+}
+
+/// Puts the keys of a safetensors header in order. The library writes the metadata in the order
+/// of a hash map, which differs from one call to the next.
+fn sort_header(file: &mut [u8]) -> Result<()> {
+    let (length, rest) = file.split_first_chunk_mut().context("the file has no header")?;
+    let header = &mut rest[..u64::from_le_bytes(*length) as usize];
+    let mut json: serde_json::Value = serde_json::from_slice(header)?;
+    json.sort_all_objects();
+    header.fill(b' ');
+    Ok(serde_json::to_writer(header, &json)?)
 }
