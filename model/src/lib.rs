@@ -8,6 +8,7 @@ pub mod encoding;
 mod file;
 mod native;
 mod network;
+mod onnx;
 mod reference;
 mod weights;
 

@@ -1,0 +1,98 @@
+//! The ONNX export, run by ONNX Runtime. `HEXZERO_TEST_PYTHON` names a Python that has it.
+
+mod common;
+
+use std::collections::HashMap;
+use std::fs;
+use std::process::Command;
+
+use hexzero_games::{Board, Colour};
+use hexzero_model::encoding::{ON_BOARD, PLANES};
+use hexzero_model::{Batch, Network, Reference};
+use serde::Deserialize;
+use serde_json::json;
+
+#[derive(Deserialize)]
+struct Answers {
+    policy: Vec<Vec<Vec<f32>>>,
+    value: Vec<f32>,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    metadata: HashMap<String, String>,
+    float: Vec<Answers>,
+    quantised: Vec<Answers>,
+}
+
+/// Positions whose views all fill the same rectangle, and the rectangle's rows and columns.
+fn positions(game: &str, len: usize) -> (Batch, usize, usize) {
+    let board = Board::new(game.parse().unwrap());
+    let mut batch = Batch::random(&board, len, 5);
+    let (rows, columns) = (board.game().rows(), board.game().columns());
+    let black = &board.view(Colour::Black, 0).squares;
+    let fits = |input: &&[u8]| black.iter().all(|s| input[usize::from(s.index)] & ON_BOARD != 0);
+    batch.inputs = batch.inputs.chunks(batch.grid.area()).filter(fits).flatten().copied().collect();
+    assert!(!batch.is_empty());
+    (batch, rows, columns)
+}
+
+/// The graph's input, `[batch][planes][rows][columns]`.
+fn planes(batch: &Batch, rows: usize, columns: usize) -> Vec<Vec<Vec<Vec<u8>>>> {
+    let plane = |input: &[u8], k: usize| {
+        let rows = input.chunks(batch.grid.columns).take(rows);
+        rows.map(|row| row[..columns].iter().map(|byte| (byte >> k) & 1).collect()).collect()
+    };
+    let inputs = batch.inputs.chunks(batch.grid.area());
+    inputs.map(|input| (0..PLANES).map(|k| plane(input, k)).collect()).collect()
+}
+
+fn assert_close(answers: &Answers, exact: &Batch, tolerance: f32, case: &str) {
+    assert_eq!((answers.policy.len(), answers.value.len()), (exact.len(), exact.len()), "{case}");
+    for (index, input) in exact.inputs.chunks(exact.grid.area()).enumerate() {
+        let cells = (0..input.len()).filter(|&square| input[square] & ON_BOARD != 0);
+        let logits = cells.map(|square| {
+            let (row, column) = (square / exact.grid.columns, square % exact.grid.columns);
+            (answers.policy[index][row][column], exact.logits_of(index)[square])
+        });
+        for (a, b) in logits.chain([(answers.value[index], exact.values[index])]) {
+            assert!((a - b).abs() < tolerance, "{case}: {a}, not {b}");
+        }
+    }
+}
+
+#[test]
+fn onnx_runtime_agrees_with_the_reference_at_every_size_and_can_quantise() {
+    let Some(python) = std::env::var_os("HEXZERO_TEST_PYTHON") else {
+        eprintln!("skipped: HEXZERO_TEST_PYTHON is not set");
+        return;
+    };
+    // Each model is trained for the first game. `y:1` has no holes, but its larger boards do.
+    for games in [
+        ["hex:7", "hex:1", "hex:3x6"],
+        ["y:1", "y:4", "y:9"],
+        ["cylinder:5x7", "cylinder:3x1", "cylinder:6x4"],
+    ] {
+        let model = common::model(games[0], "4x16");
+        let mut cases = games.map(|game| positions(game, 6));
+        let boards = cases.each_ref().map(|(batch, rows, columns)| planes(batch, *rows, *columns));
+        let folder = tempfile::tempdir().unwrap();
+        let (model_path, boards_path) =
+            (folder.path().join("net.onnx"), folder.path().join("boards.json"));
+        fs::write(&model_path, model.to_onnx().unwrap()).unwrap();
+        fs::write(&boards_path, json!(boards).to_string()).unwrap();
+
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_onnx.py");
+        let output =
+            Command::new(&python).arg(script).args([model_path, boards_path]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let report: Report = serde_json::from_slice(&output.stdout).unwrap();
+
+        assert_eq!(report.metadata, model.metadata().unwrap().into_iter().collect());
+        for (index, (batch, ..)) in cases.iter_mut().enumerate() {
+            Reference::new(&model.weights).evaluate(batch).unwrap();
+            assert_close(&report.float[index], batch, 1e-4, games[index]);
+            assert_close(&report.quantised[index], batch, 0.3, &format!("int8 {}", games[index]));
+        }
+    }
+}
