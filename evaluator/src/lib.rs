@@ -1,1 +1,23 @@
-//! Internal to hexzero: matches, the sequential test, ratings and scoring.
+//! Matches, the sequential test, ratings, promotion, and scoring on solved positions.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod arena;
+mod book;
+mod gtp_client;
+mod pairs;
+mod player;
+mod promotion;
+mod rating;
+mod score;
+mod solved;
+mod sprt;
+mod table;
+
+pub use arena::{Arena, Limits, Tally};
+pub use pairs::Pairs;
+pub use player::{Backend, Player};
+pub use promotion::{Evaluator, Occasion, Settings, Verdict};
+pub use score::{Score, score};
+pub use solved::Solved;
+pub use sprt::Sprt;

@@ -1,0 +1,72 @@
+//! The openings of a match.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use hexzero_games::Board;
+use hexzero_model::{Batch, Network};
+use hexzero_selfplay::opening::{self, Opening};
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+/// The mean number of random stones.
+const STONES: f64 = 2.0;
+/// See [`opening::accept`]. A lopsided opening splits its pair whoever is the stronger.
+const BALANCE: f32 = 4.0;
+/// The openings that are judged at once.
+const DRAWS: usize = 16;
+/// After this many repeats in a row the board is taken to have no new openings left.
+const PATIENCE: usize = 200;
+
+/// Different openings, since players without noise would only repeat their games.
+pub struct Book {
+    board: Arc<Board>,
+    /// Keeps the close openings. Without it all are kept.
+    judge: Option<Box<dyn Network>>,
+    rng: Pcg64Mcg,
+    seen: HashSet<u64>,
+    ready: Vec<Opening>,
+    /// The judge's forward passes.
+    pub evaluations: u64,
+}
+
+impl Book {
+    pub fn new(board: &Arc<Board>, judge: Option<Box<dyn Network>>, seed: u64) -> Book {
+        let (rng, seen) = (Pcg64Mcg::seed_from_u64(seed), HashSet::new());
+        Book { board: Arc::clone(board), judge, rng, seen, ready: Vec::new(), evaluations: 0 }
+    }
+
+    pub fn draw(&mut self) -> Result<Opening> {
+        loop {
+            if let Some(opening) = self.ready.pop() {
+                return Ok(opening);
+            }
+            self.ready = (0..DRAWS).map(|_| self.unseen()).collect();
+            if let Some(judge) = &mut self.judge {
+                let mut batch = Batch::new(self.board.grid());
+                self.ready.iter().for_each(|opening| batch.push(&opening.position, 0));
+                judge.evaluate(&mut batch)?;
+                self.evaluations += DRAWS as u64;
+                let mut values = batch.values.into_iter();
+                self.ready.retain(|_| {
+                    values
+                        .next()
+                        .is_some_and(|value| opening::accept(value, BALANCE, &mut self.rng))
+                });
+            }
+        }
+    }
+
+    fn unseen(&mut self) -> Opening {
+        loop {
+            for _ in 0..PATIENCE {
+                let opening = Opening::random(&self.board, STONES, &mut self.rng);
+                if self.seen.insert(opening.position.key()) {
+                    return opening;
+                }
+            }
+            self.seen.clear();
+        }
+    }
+}

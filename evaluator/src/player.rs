@@ -1,0 +1,66 @@
+//! Who plays, and on what.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use hexzero_games::{Board, Grid};
+use hexzero_model::{Kernel, Native, Network, Weights};
+use hexzero_search::Oracle;
+
+/// The positions that a player's cache holds.
+const CACHE_ENTRIES: usize = 1 << 13;
+
+/// A way to run weights.
+pub trait Backend: Send + Sync {
+    /// A network for one thread.
+    fn network(&self, weights: &Weights, grid: Grid) -> Result<Box<dyn Network>>;
+
+    /// The games that one thread should play at once to keep the device busy.
+    fn games_at_once(&self) -> usize;
+}
+
+impl Backend for Kernel {
+    fn network(&self, weights: &Weights, _: Grid) -> Result<Box<dyn Network>> {
+        Ok(Box::new(Native::new(weights, *self)?))
+    }
+
+    fn games_at_once(&self) -> usize {
+        1
+    }
+}
+
+/// One side of a match.
+#[derive(Clone)]
+pub enum Player {
+    /// Search with random playouts: the zero of every rating.
+    Playouts,
+    /// Search with a network.
+    Network(Arc<Weights>),
+    /// A program that speaks GTP, and its arguments.
+    Gtp(Vec<String>),
+}
+
+impl Player {
+    /// The engine that a command line starts. It is split as a shell would, and no shell runs it.
+    pub fn gtp(command: &str) -> Result<Player> {
+        let words = shlex::split(command).filter(|words| !words.is_empty());
+        words.map(Player::Gtp).with_context(|| {
+            format!("{command:?} is not a command: write gtp:\"PROGRAM ARGUMENTS\", with balanced quotes")
+        })
+    }
+
+    pub(crate) fn weights(&self) -> Option<&Weights> {
+        if let Player::Network(weights) = self { Some(weights) } else { None }
+    }
+}
+
+/// What answers the searches of a player with these weights, or with none.
+pub(crate) fn oracle(
+    weights: Option<&Weights>,
+    backend: &dyn Backend,
+    board: &Board,
+    seed: u64,
+) -> Result<Oracle> {
+    let Some(weights) = weights else { return Ok(Oracle::playouts(seed)) };
+    Ok(Oracle::network(backend.network(weights, board.grid())?, board, CACHE_ENTRIES, seed))
+}

@@ -1,0 +1,197 @@
+//! The gate that new weights must pass, and the matches that rate them afterwards.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use hexzero_model::Weights;
+use hexzero_store::{Ladder, MatchResult, Promotion};
+use serde::Deserialize;
+
+use crate::{Arena, Limits, Pairs, Player, Sprt, Tally, rating};
+
+/// The part of the allowance that is kept for the run's last weights.
+const LAST_SHARE: f64 = 0.3;
+/// The part of one occasion's evaluations and time that goes to the gate, and not to the rating.
+const GATE_SHARE: f64 = 0.6;
+/// A gate during the run waits until it and its rating can afford this many pairs.
+const WORTHWHILE_PAIRS: u64 = 60;
+/// The pairs of a match that the allowance cannot pay for. Only the shortest runs come to this.
+const FEWEST_PAIRS: u64 = 2;
+
+/// How models are promoted. `configs/defaults.toml` documents each field.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub visits: usize,
+    pub share: f64,
+    pub elo: f64,
+    pub error: f64,
+    pub gate_pairs: u64,
+    pub rating_pairs: u64,
+    pub growth: f64,
+    pub longest_gap: u64,
+}
+
+/// The circumstances of one challenge.
+#[derive(Clone, Copy)]
+pub struct Occasion<'a> {
+    /// The training steps behind the weights.
+    pub steps: u64,
+    /// The run's wall time.
+    pub seconds: f64,
+    /// The run's self-play evaluations, which set the allowance.
+    pub self_play: u64,
+    /// Whether these are the run's last weights.
+    pub last: bool,
+    /// When the matches must be over.
+    pub deadline: Option<Instant>,
+    /// The threads that play.
+    pub threads: usize,
+    /// Says whether to give up.
+    pub stop: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// What came of a challenge.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    /// The gate's match.
+    pub pairs: Pairs,
+    /// The ladder's number for the opponent in it.
+    pub opponent: usize,
+    /// Whether the weights are now the ladder's newest model.
+    pub promoted: bool,
+}
+
+/// The keeper of a run's ladder.
+pub struct Evaluator {
+    arena: Arena,
+    settings: Settings,
+    ladder: Ladder,
+    seed: u64,
+    /// The steps behind the last challenger.
+    judged: u64,
+}
+
+impl Evaluator {
+    /// Goes on with a ladder, which may be empty.
+    pub fn new(arena: Arena, settings: Settings, ladder: Ladder, seed: u64) -> Evaluator {
+        let judged = ladder.models.last().map_or(0, |model| model.steps);
+        Evaluator { arena, settings, ladder, seed, judged }
+    }
+
+    /// The promoted models and their ratings.
+    pub fn ladder(&self) -> &Ladder {
+        &self.ladder
+    }
+
+    /// About the most evaluations that the matches of one challenge use.
+    pub fn full_cost(&self) -> u64 {
+        (self.settings.gate_pairs + 3 * self.settings.rating_pairs) * self.pair_cost()
+    }
+
+    /// Two games that each fill half the board.
+    fn pair_cost(&self) -> u64 {
+        (self.settings.visits * self.arena.board.cell_count()) as u64
+    }
+
+    fn allowance(&self, self_play: u64, last: bool) -> u64 {
+        let share = self.settings.share * if last { 1.0 } else { 1.0 - LAST_SHARE };
+        ((share * self_play as f64) as u64).saturating_sub(self.ladder.evaluations)
+    }
+
+    /// Whether weights with this many steps are new enough to challenge, and that can be afforded.
+    pub fn is_due(&self, steps: u64, self_play: u64) -> bool {
+        let gap =
+            ((self.judged as f64 * self.settings.growth) as u64).min(self.settings.longest_gap);
+        steps > self.judged + gap
+            && self.allowance(self_play, false)
+                >= self.full_cost().min(WORTHWHILE_PAIRS * self.pair_cost())
+    }
+
+    /// Plays weights against the newest model, and rates them if they pass. `load` reads the
+    /// ladder's earlier models.
+    ///
+    /// Weights must show that they are stronger. The last ones, whose learning rate has come down,
+    /// need only be no weaker; and if nothing was promoted before, they are.
+    pub fn challenge(
+        &mut self,
+        weights: &Arc<Weights>,
+        occasion: Occasion,
+        load: &dyn Fn(usize) -> Result<Weights>,
+    ) -> Result<Verdict> {
+        self.judged = occasion.steps;
+        let challenger = Player::Network(Arc::clone(weights));
+        let player = |number| match number {
+            0 => Ok(Player::Playouts),
+            _ => load(number).map(|weights| Player::Network(Arc::new(weights))),
+        };
+        let Settings { elo, error, gate_pairs, rating_pairs, .. } = self.settings;
+        let (lower, upper) = if occasion.last { (-elo, 0.0) } else { (0.0, elo) };
+        let test = Sprt { lower, upper, error };
+        let opponent = self.ladder.models.len();
+        let players = [&challenger, &player(opponent)?];
+        let pairs = self.play(players, gate_pairs, GATE_SHARE, occasion, Some(test))?;
+        // A match that ran out of pairs goes by the side that its evidence is on.
+        let passed = pairs.count() > 0 && test.llr(pairs) > 0.0 && !(occasion.stop)();
+        let verdict =
+            Verdict { pairs, opponent, promoted: passed || (occasion.last && opponent == 0) };
+        if !verdict.promoted {
+            return Ok(verdict);
+        }
+
+        // The gate's games are left out of the rating, since passing it selects for luck.
+        let number = opponent + 1;
+        self.ladder.models.push(Promotion {
+            steps: occasion.steps,
+            seconds: occasion.seconds,
+            rating: None,
+        });
+        let mut pool = vec![opponent, number / 2, 0];
+        pool.dedup();
+        for (index, &other) in pool.iter().enumerate() {
+            let share = 1.0 / (pool.len() - index) as f64;
+            let pairs =
+                self.play([&challenger, &player(other)?], rating_pairs, share, occasion, None)?;
+            if pairs.count() > 0 {
+                self.ladder.matches.push(MatchResult { players: [number, other], pairs: pairs.0 });
+            }
+        }
+        let Ladder { models, matches, .. } = &mut self.ladder;
+        let ratings = rating::fit(number + 1, matches);
+        for (model, number) in models.iter_mut().zip(1..) {
+            let has_played = matches.iter().any(|result| result.players.contains(&number));
+            model.rating = has_played.then_some(ratings[number]);
+        }
+        Ok(verdict)
+    }
+
+    /// A match that takes at most `share` of the evaluations and of the time that are left.
+    fn play(
+        &mut self,
+        players: [&Player; 2],
+        most_pairs: u64,
+        share: f64,
+        occasion: Occasion,
+        test: Option<Sprt>,
+    ) -> Result<Pairs> {
+        let budget = (share * self.allowance(occasion.self_play, occasion.last) as f64) as u64;
+        let now = Instant::now();
+        let deadline =
+            occasion.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
+        let enough = |tally: Tally| {
+            (tally.evaluations >= budget && tally.pairs.count() >= FEWEST_PAIRS)
+                || test.is_some_and(|test| test.decide(tally.pairs).is_some())
+        };
+        let limits = Limits {
+            pairs: (budget / self.pair_cost()).max(FEWEST_PAIRS).min(most_pairs),
+            enough: &enough,
+            stop: &|| (occasion.stop)() || deadline.is_some_and(|end| Instant::now() >= end),
+        };
+        self.arena.threads = occasion.threads;
+        // The evaluations so far differ for each match, and so do its openings.
+        let tally = self.arena.play(players, self.seed ^ self.ladder.evaluations, limits)?;
+        self.ladder.evaluations += tally.evaluations;
+        Ok(tally.pairs)
+    }
+}
