@@ -7,6 +7,7 @@ use serde::Deserialize;
 #[allow(missing_docs)]
 pub struct Settings {
     pub considered: usize,
+    pub simulations_each: usize,
     pub visit_offset: f32,
     pub scale: f32,
     pub min_range: f32,
@@ -14,8 +15,18 @@ pub struct Settings {
 
 impl Settings {
     /// The constants of the paper's own implementation.
-    pub const PUBLISHED: Settings =
-        Settings { considered: 16, visit_offset: 50.0, scale: 0.1, min_range: 0.0 };
+    pub const PUBLISHED: Settings = Settings {
+        considered: 16,
+        simulations_each: 1,
+        visit_offset: 50.0,
+        scale: 0.1,
+        min_range: 0.0,
+    };
+
+    /// The most moves that a root considers with this many simulations.
+    pub(crate) fn width(&self, simulations: usize) -> usize {
+        self.considered.min((simulations / self.simulations_each).max(2))
+    }
 
     /// The logits that a unit of value is worth at a node whose completed values span `range`.
     pub(crate) fn slope(&self, most_visits: u32, range: f32) -> f32 {

@@ -171,7 +171,7 @@ impl Search {
         let score = |cell: Cell| (logits[cell.index()] + self.noise[cell.index()], cell);
         self.candidates.clear();
         self.candidates.extend(self.root.empty_cells().map(score));
-        let count = self.settings.considered.min(self.candidates.len());
+        let count = self.settings.width(simulations).min(self.candidates.len());
         let best_first = |a: &(f32, Cell), b: &(f32, Cell)| b.0.total_cmp(&a.0);
         self.candidates.select_nth_unstable_by(count - 1, best_first);
         self.candidates.truncate(count);
