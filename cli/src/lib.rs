@@ -1,1 +1,12 @@
-//! Internal to hexzero: arguments, settings, commands and the progress display.
+//! The command line: arguments, settings, the commands that need no libtorch, and the display.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+pub mod arguments;
+pub mod commands;
+pub mod display;
+pub mod launcher;
+pub mod models;
+pub mod report;
+pub mod settings;
+mod text;

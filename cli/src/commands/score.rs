@@ -1,0 +1,56 @@
+//! `score`.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use hexzero_evaluator::Solved;
+use serde::Serialize;
+
+use super::Backends;
+use crate::arguments::Score;
+use crate::{models, report, text};
+
+const POSITIONS_MEGABYTES: u64 = 50;
+
+#[derive(Serialize)]
+struct Marks {
+    policy: Option<f64>,
+    value: Option<f64>,
+    won: u64,
+    lost: u64,
+    visits: usize,
+}
+
+impl fmt::Display for Marks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Marks { won, lost, .. } = self;
+        let [policy, value] = [self.policy, self.value]
+            .map(|share| share.map_or("none".into(), |share| format!("{:.1}%", 100.0 * share)));
+        writeln!(f, "policy: a winning move in {policy} of {won} won positions")?;
+        write!(f, "value: the right sign in {value} of {won} won and {lost} lost positions")
+    }
+}
+
+pub fn run(arguments: &Score, backends: Backends) -> Result<()> {
+    let Score { model: name, positions: path, visits, json, compute } = arguments;
+    let settings = super::playing_settings(compute)?;
+    let positions = text::read(path, POSITIONS_MEGABYTES)
+        .and_then(|text| Solved::parse(&text))
+        .with_context(|| format!("cannot use the positions in {}", path.display()))?;
+    let model = models::load(name)?;
+    if let Some(model) = &model {
+        let plays = |solved: &Solved| model.check_plays(solved.position.board().game());
+        positions.iter().try_for_each(plays).with_context(|| format!("cannot use {name}"))?;
+    }
+    let score = hexzero_evaluator::score(
+        &positions,
+        model.as_ref().map(|model| &model.weights),
+        &*backends(compute, &settings)?,
+        settings.get("search")?,
+        *visits,
+        compute.threads(),
+    )?;
+    let (policy, value) = (score.policy(), score.value());
+    let marks = Marks { policy, value, won: score.won, lost: score.lost, visits: *visits };
+    report::print_either(*json, &marks)
+}

@@ -1,0 +1,113 @@
+//! `status`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use anyhow::Result;
+use hexzero_games::Game;
+use hexzero_store::Run;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::arguments::Status;
+use crate::display::clock;
+use crate::report;
+
+#[derive(Serialize)]
+struct Promoted {
+    number: usize,
+    steps: u64,
+    seconds: f64,
+    rating: Option<f64>,
+}
+
+/// Where a run stands.
+#[derive(Serialize)]
+pub struct Standing {
+    game: Game,
+    state: &'static str,
+    waiting_for: String,
+    games: u64,
+    positions: u64,
+    steps: u64,
+    evaluations: u64,
+    evaluator_evaluations: u64,
+    self_play_macs: u128,
+    seconds: f64,
+    promotions: usize,
+    models: Vec<Promoted>,
+    seed: u64,
+    settings: BTreeMap<String, Value>,
+}
+
+impl Standing {
+    /// Reads the run in a folder.
+    pub fn of(folder: &Path) -> Result<Standing> {
+        let (run, manifest) = Run::open(folder)?;
+        let totals = run.totals()?;
+        let (state, waiting_for) = match (run.is_training(), manifest.finished) {
+            (true, _) => ("training", manifest.waiting_for),
+            (false, true) => ("finished", "nothing; `hexzero train` extends it".into()),
+            (false, false) => ("stopped", "`hexzero train`, to go on".into()),
+        };
+        let models = manifest.ladder.models.iter().zip(1..).map(|(model, number)| Promoted {
+            number,
+            steps: model.steps,
+            seconds: model.seconds,
+            rating: model.rating,
+        });
+        Ok(Standing {
+            game: manifest.game,
+            state,
+            waiting_for,
+            games: totals.games,
+            positions: totals.positions,
+            steps: manifest.steps,
+            evaluations: totals.evaluations,
+            evaluator_evaluations: manifest.ladder.evaluations,
+            self_play_macs: totals.macs,
+            seconds: manifest.seconds,
+            promotions: manifest.ladder.models.len(),
+            models: models.collect(),
+            seed: manifest.seed,
+            settings: manifest.settings,
+        })
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Standing { game, state, waiting_for, games, positions, steps, evaluations, .. } = self;
+        let net = self.settings.get("net").and_then(Value::as_str).unwrap_or("unknown");
+        writeln!(
+            f,
+            "{game}, net {net}, seed {}: {state} after {}",
+            self.seed,
+            clock(self.seconds)
+        )?;
+        writeln!(f, "waiting for: {waiting_for}")?;
+        writeln!(
+            f,
+            "{games} games, {positions} positions, {evaluations} evaluations, {steps} steps"
+        )?;
+        if self.models.is_empty() {
+            return write!(f, "no promoted model yet");
+        }
+        write!(f, "{:>6} {:>10} {:>10} {:>16}", "model", "steps", "time", "Elo above none")?;
+        for Promoted { number, steps, seconds, rating } in &self.models {
+            let rating = rating.map_or("unrated".into(), |rating| format!("{rating:.0}"));
+            write!(
+                f,
+                "\n{:>6} {steps:>10} {:>10} {rating:>16}",
+                format!("@{number}"),
+                clock(*seconds)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn run(Status { run, json }: &Status) -> Result<()> {
+    report::print_either(*json, &Standing::of(run)?)
+}

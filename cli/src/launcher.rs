@@ -1,0 +1,47 @@
+//! Hands a command over to `hexzero-torch`, the program that links libtorch.
+
+use std::env;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The folder of libtorch's libraries.
+fn libraries() -> Result<PathBuf> {
+    let has_libtorch = |folder: &PathBuf| folder.join("libtorch_cpu.so").exists();
+    if let Some(own) = variable("LIBTORCH") {
+        let folder = own.join("lib");
+        ensure!(
+            has_libtorch(&folder),
+            "LIBTORCH is {}, which has no lib/libtorch_cpu.so: set it to a libtorch 2.11 (such as \
+             site-packages/torch), or unset it and run scripts/hexzero",
+            own.display()
+        );
+        return Ok(folder);
+    }
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    cache.map(|cache| cache.join("hexzero/libtorch/lib")).filter(has_libtorch).context(
+        "this command needs libtorch: run it through scripts/hexzero, which installs that, or set \
+         LIBTORCH to a libtorch 2.11",
+    )
+}
+
+/// Replaces this process by `hexzero-torch`, with the same arguments. It returns only if that fails.
+pub fn hand_over() -> Result<()> {
+    let program = env::current_exe()?.with_file_name("hexzero-torch");
+    let others = variable("LD_LIBRARY_PATH");
+    let folders = std::iter::once(libraries()?).chain(others.iter().flat_map(env::split_paths));
+    let error = Command::new(&program)
+        .arg0("hexzero")
+        .args(env::args_os().skip(1))
+        .env("LD_LIBRARY_PATH", env::join_paths(folders)?)
+        .exec();
+    Err(error).with_context(|| {
+        format!("cannot start {}; scripts/hexzero builds it beside hexzero", program.display())
+    })
+}

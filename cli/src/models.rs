@@ -1,0 +1,53 @@
+//! The ways to name a model.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use hexzero_games::Game;
+use hexzero_model::Model;
+use hexzero_store::Run;
+
+/// The model that a name stands for. `none` has none.
+pub fn load(name: &str) -> Result<Option<Model>> {
+    let path = Path::new(name);
+    let model = if name.eq_ignore_ascii_case("none") {
+        return Ok(None);
+    } else if path.is_dir() {
+        from_run(name, None)?
+    } else if path.exists() {
+        Model::load(path)?
+    } else if let Some((folder, which)) = name.rsplit_once('@') {
+        from_run(folder, Some(which))?
+    } else {
+        bail!(
+            "there is no model {name}: give a model file, a run's folder, RUN@N, RUN@latest or none"
+        )
+    };
+    Ok(Some(model))
+}
+
+/// The same, if it plays this game.
+pub fn load_for(name: &str, game: Game) -> Result<Option<Model>> {
+    let model = load(name)?;
+    if let Some(model) = &model {
+        model.check_plays(game).with_context(|| format!("cannot use {name}"))?;
+    }
+    Ok(model)
+}
+
+fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
+    let (run, manifest) = Run::open(Path::new(folder))?;
+    if which.is_some_and(|which| which.eq_ignore_ascii_case("latest")) {
+        let checkpoint = manifest.checkpoint;
+        let number =
+            checkpoint.with_context(|| format!("{folder} has no weights yet: train it"))?;
+        return run.weights(number, Model::from_bytes);
+    }
+    let count = manifest.ladder.models.len();
+    ensure!(count > 0, "{folder} has no promoted model yet: train on, or use {folder}@latest");
+    let number = which.map_or(Some(count), |which| which.parse().ok());
+    let number = number.filter(|number| (1..=count).contains(number)).with_context(|| {
+        format!("{folder} has no model @{}: use @1 to @{count}, or @latest", which.unwrap_or(""))
+    })?;
+    run.model(number, Model::from_bytes)
+}

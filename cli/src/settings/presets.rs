@@ -1,0 +1,49 @@
+//! What suits a device and a length of time.
+
+use hexzero_games::Board;
+use hexzero_model::Architecture;
+
+/// A GPU counts as this many cores.
+const GPU_CORES: f64 = 100.0;
+/// The net for each amount of work, in core-minutes on a board of 49 cells.
+const NETS: [(f64, usize, usize); 7] = [
+    (0.0, 4, 32),
+    (20.0, 6, 32),
+    (60.0, 6, 48),
+    (200.0, 8, 64),
+    (2e3, 10, 96),
+    (1e4, 12, 128),
+    (1e5, 16, 192),
+];
+
+/// What a run has to work with.
+#[derive(Clone, Copy, Debug)]
+pub struct Means {
+    /// Whether it has a GPU.
+    pub gpu: bool,
+    /// Its threads.
+    pub threads: usize,
+    /// About how long it lasts.
+    pub minutes: f64,
+}
+
+impl Means {
+    /// The name and text of the preset.
+    pub fn preset(self) -> (&'static str, &'static str) {
+        match (self.gpu, self.minutes > 12.0 * 60.0) {
+            (false, _) => ("laptop", include_str!("../../../configs/laptop.toml")),
+            (true, false) => ("gpu-hour", include_str!("../../../configs/gpu-hour.toml")),
+            (true, true) => ("gpu-week", include_str!("../../../configs/gpu-week.toml")),
+        }
+    }
+
+    /// The net to train. A game costs the square of the cell count: more moves, each dearer.
+    pub fn net(self, board: &Board) -> Architecture {
+        let cores = if self.gpu { GPU_CORES } else { self.threads as f64 };
+        let work = cores * self.minutes * (49.0 / board.cell_count() as f64).powi(2);
+        // More work than this would only go into a net that is larger than the board needs.
+        let work = work.min((board.cell_count() as f64 / 9.0).powi(4) * 4.0);
+        let (_, blocks, channels) = NETS[NETS.partition_point(|net| net.0 <= work).max(1) - 1];
+        Architecture { blocks, channels }
+    }
+}
