@@ -1,1 +1,7 @@
-//! Internal to hexzero: the loop that joins self-play, trainer and evaluator.
+//! The commands that need libtorch: `train`, which joins self-play, trainer and evaluator in one
+//! process, and `bench`.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+pub mod hardware;
+pub mod train;

@@ -1,0 +1,76 @@
+//! Choosing the device, and running nets on it for matches.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use hexzero_cli::arguments::{Compute, DeviceChoice};
+use hexzero_cli::report::say;
+use hexzero_cli::settings::Settings;
+use hexzero_evaluator::Backend;
+use hexzero_games::{Board, Grid};
+use hexzero_libtorch::{Device, TorchNetwork, self_check};
+use hexzero_model::{Kernel, Network, Weights};
+
+/// Opens the device that was asked for. With `auto` it says which, and why.
+pub fn open(choice: DeviceChoice) -> Result<Device> {
+    match choice {
+        DeviceChoice::Cpu => Ok(Device::cpu()),
+        DeviceChoice::Cuda(index) => {
+            Device::cuda(index).context("--device cuda needs a usable GPU; --device cpu needs none")
+        }
+        DeviceChoice::Auto => Ok(match Device::cuda(0) {
+            Ok(device) => {
+                say(format!("using {}, the first GPU", device.name()));
+                device
+            }
+            Err(reason) => {
+                say(format!("using the CPU: {reason:#}"));
+                Device::cpu()
+            }
+        }),
+    }
+}
+
+/// Gives `device` the features that the settings allow. A GPU keeps only those with which it
+/// agrees with the f32 reference.
+pub fn configure(device: Device, settings: &Settings, board: &Arc<Board>) -> Result<Device> {
+    let device = device.with(settings.get("device")?);
+    if device.is_gpu() {
+        self_check(&device, board, &say)
+    } else {
+        Ok(device)
+    }
+}
+
+/// The kernel of the native back end.
+pub fn kernel(settings: &Settings) -> Result<Kernel> {
+    settings.get::<Kernel>("device.kernel")?.resolve()
+}
+
+/// What runs the nets of matches on `device`.
+pub fn backend_on(device: &Device, settings: &Settings) -> Result<Arc<dyn Backend>> {
+    Ok(if device.is_gpu() {
+        Arc::new(Gpu(device.clone()))
+    } else {
+        Arc::new(kernel(settings)?)
+    })
+}
+
+/// What runs the nets of `match`, `score` and `gtp`.
+pub fn backend(compute: &Compute, settings: &Settings) -> Result<Arc<dyn Backend>> {
+    let board = Board::new("hex:7".parse()?);
+    let device = configure(open(compute.device)?, settings, &board)?;
+    backend_on(&device, settings)
+}
+
+struct Gpu(Device);
+
+impl Backend for Gpu {
+    fn network(&self, weights: &Weights, grid: Grid) -> Result<Box<dyn Network>> {
+        Ok(Box::new(TorchNetwork::new(&self.0, weights, grid)?))
+    }
+
+    fn games_at_once(&self) -> usize {
+        256
+    }
+}

@@ -1,0 +1,14 @@
+//! The half of `hexzero` that links libtorch. `hexzero` starts it for the commands that need it.
+
+use std::process::ExitCode;
+
+use hexzero_cli::arguments::Command;
+use hexzero_cli::{commands, report};
+use hexzero_pipeline::{hardware, train};
+
+fn main() -> ExitCode {
+    report::exit_code(match Command::from_arguments() {
+        Command::Train(arguments) => train::run(&arguments),
+        command => commands::run(command, &hardware::backend),
+    })
+}

@@ -1,0 +1,158 @@
+//! How far a run is towards its limit.
+
+use std::time::{Duration, Instant};
+
+use hexzero_cli::arguments::Limit;
+
+/// The share of the time that is kept for the last match, and its bounds in seconds.
+const LAST_MATCH_SHARE: f64 = 0.02;
+const LAST_MATCH_SECONDS: (f64, f64) = (0.5, 60.0);
+
+/// What a run has done.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Done {
+    pub seconds: f64,
+    pub games: u64,
+    pub steps: u64,
+}
+
+/// One command's stretch of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    started: Instant,
+    before: Done,
+    /// The run's seconds at which the schedule starts and the command ends.
+    seconds: Option<(f64, f64)>,
+    games: Option<u64>,
+    steps: Option<u64>,
+}
+
+impl Schedule {
+    pub fn new(limit: Limit, started: Instant, before: Done) -> Schedule {
+        let more = |minutes: f64| (before.seconds, before.seconds + 60.0 * minutes);
+        let total = |minutes: f64| (0.0, 60.0 * minutes);
+        Schedule {
+            started,
+            before,
+            seconds: limit.minutes.map(more).or(limit.total_minutes.map(total)),
+            games: limit.games.map(|games| games as u64),
+            steps: limit.steps.map(|steps| steps as u64),
+        }
+    }
+
+    pub fn has_end(&self) -> bool {
+        self.seconds.is_some() || self.games.is_some() || self.steps.is_some()
+    }
+
+    /// The run's seconds so far, with those of earlier commands.
+    pub fn seconds(&self) -> f64 {
+        self.before.seconds + self.started.elapsed().as_secs_f64()
+    }
+
+    /// When the command is to end, if its limit is a time.
+    pub fn deadline(&self) -> Option<Instant> {
+        let left = (self.seconds?.1 - self.before.seconds).max(0.0);
+        self.started
+            .checked_add(Duration::try_from_secs_f64(left).ok()?)
+    }
+
+    /// Whether a run with this many games takes another.
+    pub fn wants_game(&self, games: u64) -> bool {
+        self.games
+            .is_none_or(|limit| games - self.before.games < limit)
+    }
+
+    /// The share of the training that is done, from 0 to 1. Without a limit it stays 0.
+    pub fn progress(&self, done: Done) -> f64 {
+        let counted = |limit: Option<u64>, count: u64| limit.map(|all| count as f64 / all as f64);
+        let timed = self.seconds.map(|(start, end)| {
+            let (least, most) = LAST_MATCH_SECONDS;
+            let length = end - start;
+            let last_match = (length * LAST_MATCH_SHARE).clamp(least, most);
+            (done.seconds - start) / (length - last_match.min(length / 2.0))
+        });
+        timed
+            .or(counted(self.games, done.games - self.before.games))
+            .or(counted(self.steps, done.steps - self.before.steps))
+            .map_or(0.0, |share| share.min(1.0))
+    }
+
+    /// The seconds until the command ends. For a limit that is no time, it is an estimate.
+    pub fn seconds_left(&self, done: Done) -> Option<f64> {
+        if let Some((_, end)) = self.seconds {
+            return Some((end - done.seconds).max(0.0));
+        }
+        let share = self.progress(done);
+        (share > 0.0).then(|| (done.seconds - self.before.seconds) * (1.0 - share) / share)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NONE: Limit = Limit {
+        minutes: None,
+        total_minutes: None,
+        games: None,
+        steps: None,
+    };
+
+    fn done(seconds: f64, games: u64, steps: u64) -> Done {
+        Done {
+            seconds,
+            games,
+            steps,
+        }
+    }
+
+    fn resumed(limit: Limit) -> Schedule {
+        Schedule::new(limit, Instant::now(), done(300.0, 1000, 50))
+    }
+
+    #[test]
+    fn minutes_count_from_the_resumption_and_total_minutes_from_the_start() {
+        let ten = Some(10.0);
+        let more = resumed(Limit {
+            minutes: ten,
+            ..NONE
+        });
+        let total = resumed(Limit {
+            total_minutes: ten,
+            ..NONE
+        });
+        let now = done(300.0, 1000, 50);
+        assert_eq!(more.progress(now), 0.0);
+        assert_eq!(more.seconds_left(now), Some(600.0));
+        assert!((0.5..0.52).contains(&total.progress(now)));
+        assert_eq!(total.seconds_left(now), Some(300.0));
+    }
+
+    #[test]
+    fn training_ends_in_time_for_the_last_match() {
+        let schedule = resumed(Limit {
+            minutes: Some(10.0),
+            ..NONE
+        });
+        assert!(schedule.progress(done(880.0, 1000, 50)) < 1.0);
+        assert_eq!(schedule.progress(done(890.0, 1000, 50)), 1.0);
+    }
+
+    #[test]
+    fn a_count_is_of_further_games() {
+        let schedule = resumed(Limit {
+            games: Some(200),
+            ..NONE
+        });
+        assert_eq!(schedule.progress(done(310.0, 1050, 99)), 0.25);
+        assert_eq!(schedule.seconds_left(done(310.0, 1050, 99)), Some(30.0));
+        assert!(schedule.wants_game(1199) && !schedule.wants_game(1200));
+    }
+
+    #[test]
+    fn a_run_without_a_limit_never_ends() {
+        let schedule = resumed(NONE);
+        assert_eq!(schedule.progress(done(1e9, 1 << 40, 1 << 40)), 0.0);
+        assert_eq!(schedule.deadline(), None);
+    }
+}
