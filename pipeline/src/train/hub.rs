@@ -1,0 +1,101 @@
+//! What a run's threads share.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hexzero_cli::display::Display;
+use hexzero_model::Weights;
+use hexzero_store::Metrics;
+
+use super::schedule::{Done, Schedule};
+
+/// Set by Ctrl-C and SIGTERM.
+pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// A count that any thread may read or add to.
+#[derive(Default)]
+pub struct Count(AtomicU64);
+
+impl Count {
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    pub fn set(&self, count: u64) {
+        self.0.store(count, Relaxed);
+    }
+
+    pub fn add(&self, count: u64) {
+        self.0.fetch_add(count, Relaxed);
+    }
+}
+
+/// The newest results, which change a few times a second at most.
+pub struct News {
+    /// The trainer's weights, and its steps when they were taken.
+    pub weights: (Arc<Weights>, u64),
+    pub metrics: Option<Metrics>,
+    /// The number of promoted models, and the newest one's rating.
+    pub promotions: usize,
+    pub rating: Option<f64>,
+}
+
+/// The counts include those of earlier commands.
+pub struct Hub {
+    pub schedule: Schedule,
+    pub display: Display,
+    pub games: Count,
+    pub steps: Count,
+    /// Self-play's forward passes.
+    pub evaluations: Count,
+    /// Whether self-play is to wait for the trainer.
+    pub trainer_behind: AtomicBool,
+    ended: AtomicBool,
+    news: Mutex<News>,
+}
+
+impl Hub {
+    pub fn new(schedule: Schedule, news: News) -> Hub {
+        Hub {
+            display: Display::new(schedule.has_end()),
+            schedule,
+            games: Count::default(),
+            steps: Count::default(),
+            evaluations: Count::default(),
+            trainer_behind: AtomicBool::new(false),
+            ended: AtomicBool::new(false),
+            news: Mutex::new(news),
+        }
+    }
+
+    pub fn news(&self) -> MutexGuard<'_, News> {
+        self.news.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn done(&self) -> Done {
+        Done { seconds: self.schedule.seconds(), games: self.games.get(), steps: self.steps.get() }
+    }
+
+    pub fn progress(&self) -> f64 {
+        self.schedule.progress(self.done())
+    }
+
+    /// Ends self-play and training.
+    pub fn end(&self) {
+        self.ended.store(true, Relaxed);
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended.load(Relaxed) || INTERRUPTED.load(Relaxed)
+    }
+}
+
+/// Ends the run when it is dropped, so that no thread outlives one that failed or panicked.
+pub struct EndOnDrop<'a>(pub &'a Hub);
+
+impl Drop for EndOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.end();
+    }
+}
