@@ -3,5 +3,6 @@
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
+mod feed;
 pub mod hardware;
 pub mod train;

@@ -49,8 +49,7 @@ pub struct Hub {
     pub steps: Count,
     /// Self-play's forward passes.
     pub evaluations: Count,
-    /// Whether self-play is to wait for the trainer.
-    pub trainer_behind: AtomicBool,
+    trainer_behind: AtomicBool,
     ended: AtomicBool,
     news: Mutex<News>,
 }
@@ -79,6 +78,15 @@ impl Hub {
 
     pub fn progress(&self) -> f64 {
         self.schedule.progress(self.done())
+    }
+
+    /// Whether self-play is to wait for the trainer.
+    pub fn trainer_is_behind(&self) -> bool {
+        self.trainer_behind.load(Relaxed)
+    }
+
+    pub fn set_trainer_behind(&self, behind: bool) {
+        self.trainer_behind.store(behind, Relaxed);
     }
 
     /// Ends self-play and training.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use hexzero_model::{Model, Provenance, Weights};
 use hexzero_store::{GameRecord, Ladder, Manifest, Metrics, Run, Shard, ShardKey, Totals};
-use hexzero_trainer::{Checkpoint, TensorBoard};
+use hexzero_trainer::{Checkpoint, TensorBoard, Trainer};
 
 /// The name of the training process among the workers that store games.
 const WORKER: &str = "trainer";
@@ -14,9 +14,17 @@ const SHARD_POSITIONS: usize = 100_000;
 
 /// The trainer's state at one step.
 pub struct Snapshot {
-    pub checkpoint: Checkpoint,
-    pub weights: Weights,
-    pub steps: u64,
+    checkpoint: Checkpoint,
+    weights: Weights,
+    steps: u64,
+}
+
+impl Snapshot {
+    pub fn of(trainer: &Trainer) -> Result<Snapshot> {
+        // This fails if training has diverged, which leaves the last good checkpoint in place.
+        let weights = trainer.weights()?;
+        Ok(Snapshot { checkpoint: trainer.checkpoint()?, weights, steps: trainer.steps() })
+    }
 }
 
 /// What the scribe is told.
