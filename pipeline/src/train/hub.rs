@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hexzero_cli::display::Display;
 use hexzero_model::Weights;
-use hexzero_store::Metrics;
+use hexzero_store::Ladder;
 
 use super::schedule::{Done, Schedule};
 
@@ -35,10 +35,22 @@ impl Count {
 pub struct News {
     /// The trainer's weights, and its steps when they were taken.
     pub weights: (Arc<Weights>, u64),
-    pub metrics: Option<Metrics>,
     /// The number of promoted models, and the newest one's rating.
     pub promotions: usize,
     pub rating: Option<f64>,
+}
+
+impl News {
+    pub fn new(weights: Arc<Weights>, steps: u64, ladder: &Ladder) -> News {
+        let mut news = News { weights: (weights, steps), promotions: 0, rating: None };
+        news.see(ladder);
+        news
+    }
+
+    pub fn see(&mut self, ladder: &Ladder) {
+        self.promotions = ladder.models.len();
+        self.rating = ladder.models.last().and_then(|model| model.rating);
+    }
 }
 
 /// The counts include those of earlier commands.

@@ -23,7 +23,7 @@ const METRICS_STEPS: (u64, u64) = (32, 2000);
 const BUNDLE: usize = 64;
 
 pub struct Learning<'a> {
-    pub trainer: Trainer,
+    trainer: Trainer,
     /// Where the newest weights go, if self-play follows them.
     feed: Option<&'a Feed>,
     games: Receiver<Vec<GameRecord>>,
@@ -97,14 +97,14 @@ impl<'a> Learning<'a> {
         Ok(true)
     }
 
-    /// What is left to store once self-play has stopped.
-    pub fn finish(&mut self, hub: &Hub) -> Result<Vec<Entry>> {
+    /// Stores what is left once self-play has stopped.
+    pub fn finish(&mut self, hub: &Hub, store: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
         self.take_games(hub);
-        let mut entries = vec![self.games_entry()];
-        entries.extend(self.metrics(hub)?);
-        entries.push(self.snapshot()?);
+        store(self.games_entry())?;
+        self.metrics(hub)?.map_or(Ok(()), &mut *store)?;
+        store(self.snapshot()?)?;
         hub.news().weights = (Arc::new(self.trainer.weights()?), self.trainer.steps());
-        Ok(entries)
+        Ok(())
     }
 
     fn take_games(&mut self, hub: &Hub) {

@@ -1,4 +1,4 @@
-//! Writing a run to its store, on a thread of its own so that no worker waits for the disk.
+//! Writing a run to its store.
 
 use std::collections::VecDeque;
 
@@ -74,10 +74,6 @@ impl Scribe {
             metrics: Vec::new(),
             curves: None,
         })
-    }
-
-    pub fn totals(&self) -> Totals {
-        self.totals
     }
 
     /// Starts TensorBoard's curves from the stored metrics.

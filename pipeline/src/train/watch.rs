@@ -1,0 +1,89 @@
+//! What the person at the terminal sees of a run.
+
+use std::collections::VecDeque;
+
+use hexzero_cli::display::{clock, figure};
+use hexzero_store::Metrics;
+
+use super::health::Health;
+use super::hub::Hub;
+use super::scribe::Entry;
+
+/// Speeds are means over this many seconds.
+const SPAN: f64 = 15.0;
+
+#[derive(Default)]
+pub struct Watch {
+    health: Health,
+    metrics: Option<Metrics>,
+    /// Recent readings of the seconds, games, evaluations and steps.
+    readings: VecDeque<[f64; 4]>,
+}
+
+impl Watch {
+    /// Looks at what is about to be stored, and adds the speeds to the curves.
+    pub fn see(&mut self, hub: &Hub, entry: &mut Entry) {
+        match entry {
+            Entry::Games(games) => games.iter().for_each(|game| self.health.see_game(game)),
+            Entry::Metrics(metrics) => {
+                let names = ["speed/games", "speed/evaluations", "speed/steps"].map(String::from);
+                metrics.values.extend(names.into_iter().zip(self.speeds()));
+                self.health.see_metrics(metrics);
+                self.metrics = Some(metrics.clone());
+            }
+            Entry::Snapshot(_) | Entry::Ladder(..) => {}
+        }
+        self.health.take_warnings().into_iter().for_each(|warning| hub.display.say(warning));
+    }
+
+    pub fn show(&mut self, hub: &Hub) {
+        let done = hub.done();
+        let evaluations = hub.evaluations.get() as f64;
+        self.readings.push_back([done.seconds, done.games as f64, evaluations, done.steps as f64]);
+        while self.readings.len() > 2 && self.readings[0][0] < done.seconds - SPAN {
+            self.readings.pop_front();
+        }
+        let headline = match hub.schedule.seconds_left(done) {
+            Some(left) => format!("{} left", clock(left)),
+            None => format!("{} so far, Ctrl-C stops", clock(done.seconds)),
+        };
+        let [games, evaluations, _] = self.speeds().map(figure);
+        let speeds = format!(
+            "{} games, {} steps, {games} games/s, {evaluations} evaluations/s",
+            done.games, done.steps
+        );
+        hub.display.update(hub.progress(), headline, &[speeds, self.losses(), rating(hub)]);
+    }
+
+    fn speeds(&self) -> [f64; 3] {
+        match (self.readings.front(), self.readings.back()) {
+            (Some(then), Some(now)) if now[0] > then[0] => {
+                [1, 2, 3].map(|count| (now[count] - then[count]) / (now[0] - then[0]))
+            }
+            _ => [0.0; 3],
+        }
+    }
+
+    fn losses(&self) -> String {
+        let loss = |name: &str| {
+            let loss = self.metrics.as_ref().and_then(|metrics| metrics.values.get(name));
+            loss.map_or("-".into(), |loss| format!("{loss:.3}"))
+        };
+        format!(
+            "loss: policy {}, value {} (validation {}, {})",
+            loss("loss/policy"),
+            loss("loss/value"),
+            loss("validation/policy"),
+            loss("validation/value")
+        )
+    }
+}
+
+fn rating(hub: &Hub) -> String {
+    let news = hub.news();
+    match (news.promotions, news.rating) {
+        (0, _) => "no promoted model yet".into(),
+        (number, None) => format!("model @{number}"),
+        (number, Some(rating)) => format!("model @{number}: {rating:.0} Elo above none"),
+    }
+}
