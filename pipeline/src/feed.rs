@@ -62,6 +62,12 @@ impl Feed {
         Ok(Feed { source, generation, games })
     }
 
+    /// A feed like a GPU's, whose network costs nothing.
+    pub fn costless(board: &Board, batch: usize, games: usize) -> Result<Feed> {
+        let source = Source::Batched(Batcher::costless(board.grid(), batch)?);
+        Ok(Feed { source, generation: AtomicU64::new(0), games })
+    }
+
     /// Makes self-play go on with these weights.
     pub fn publish(&self, weights: &Arc<Weights>) -> Result<()> {
         match &self.source {

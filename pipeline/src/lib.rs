@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
+pub mod bench;
 mod feed;
 pub mod hardware;
 pub mod train;

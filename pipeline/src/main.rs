@@ -4,11 +4,12 @@ use std::process::ExitCode;
 
 use hexzero_cli::arguments::Command;
 use hexzero_cli::{commands, report};
-use hexzero_pipeline::{hardware, train};
+use hexzero_pipeline::{bench, hardware, train};
 
 fn main() -> ExitCode {
     report::exit_code(match Command::from_arguments() {
         Command::Train(arguments) => train::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
         command => commands::run(command, &hardware::backend),
     })
 }

@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use anyhow::{Result, anyhow, ensure};
 use crossbeam::channel::{Receiver, Sender, bounded};
 use hexzero_games::Grid;
-use hexzero_model::{Batch, Network, Weights};
+use hexzero_model::{Architecture, Batch, Network, Weights};
 
 use crate::runner::{Flight, Runner};
 use crate::{Device, guarded};
@@ -49,16 +49,34 @@ pub struct Client {
 impl Batcher {
     /// Prepares the device for merged batches of up to `capacity` positions.
     pub fn new(device: &Device, weights: &Weights, grid: Grid, capacity: usize) -> Result<Batcher> {
+        let (device, weights) = (device.clone(), weights.clone());
+        Batcher::start(move || Runner::new(&device, &weights, grid), capacity)
+    }
+
+    /// A batcher whose network costs nothing, to measure how fast the CPU could feed a device.
+    pub fn costless(grid: Grid, capacity: usize) -> Result<Batcher> {
+        let weights = Weights::zeros(Architecture::new(1, 16)?);
+        let runner = move || {
+            let mut runner = Runner::new(&Device::cpu(), &weights, grid)?;
+            runner.can_answers(capacity);
+            Ok(runner)
+        };
+        Batcher::start(runner, capacity)
+    }
+
+    fn start(
+        runner: impl FnOnce() -> Result<Runner> + Send + 'static,
+        capacity: usize,
+    ) -> Result<Batcher> {
         let (requests, queue) = bounded(QUEUE);
         let (report, started) = bounded(1);
         let client = Client { requests, mailbox: Arc::default(), capacity };
-        let (device, weights, mailbox) =
-            (device.clone(), weights.clone(), Arc::clone(&client.mailbox));
+        let mailbox = Arc::clone(&client.mailbox);
         let thread = std::thread::Builder::new().name("batcher".into()).spawn(move || {
             let outcome = guarded(|| {
                 // cuDNN's plans belong to the thread that makes them.
                 tch::set_num_threads(1);
-                let mut runner = Runner::new(&device, &weights, grid)?;
+                let mut runner = runner()?;
                 for parts in 1..=SIZES {
                     runner.prepare((capacity * parts).div_ceil(SIZES))?;
                 }

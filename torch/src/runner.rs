@@ -52,6 +52,8 @@ pub struct Runner {
     forward: Forward,
     weights: [Tensor; 3],
     passes: BTreeMap<usize, Pass>,
+    /// Answers that stand in for the network's.
+    canned: Option<Tensor>,
 }
 
 impl Runner {
@@ -64,7 +66,14 @@ impl Runner {
             forward: Forward::new(weights.architecture, grid, kind, device.torch(), fused),
             weights: Parameters::new(weights, device.torch()).prepared(kind),
             passes: BTreeMap::new(),
+            canned: None,
         })
+    }
+
+    /// Makes the network cost nothing: batches of up to `capacity` get the same random answers.
+    pub fn can_answers(&mut self, capacity: usize) {
+        let shape = [capacity as i64, self.grid.area() as i64 + 1];
+        self.canned = Some(Tensor::rand(shape, (Kind::Float, self.device.torch())) - 0.5);
     }
 
     /// Prepares for batches of this size: finds the fastest convolutions and captures a graph.
@@ -139,6 +148,9 @@ impl Runner {
     }
 
     fn compute(&self, inputs: &Tensor) -> Tensor {
+        if let Some(answers) = &self.canned {
+            return answers.narrow(0, 0, inputs.size()[0]);
+        }
         let outputs = self.forward.run(&self.weights, inputs);
         Tensor::cat(&[outputs.cells.select(1, 0), outputs.value.tanh().unsqueeze(1)], 1)
     }

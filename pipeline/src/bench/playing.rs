@@ -1,0 +1,125 @@
+//! Rules, search and self-play.
+
+use anyhow::Result;
+use hexzero_games::{Board, Position};
+use hexzero_model::{Architecture, Batch, Native, Network, Weights};
+use hexzero_search::{Budget, Effort, Oracle, Search};
+use hexzero_selfplay::SelfPlay;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::timing::{on_threads, rate};
+use super::{Figures, Subject};
+use crate::feed::Feed;
+use crate::train::crew;
+
+const VISITS: Effort = Effort::Visits(256);
+const CACHE: usize = 1 << 12;
+/// The batch, and each thread's games, behind the batcher whose network costs nothing.
+const FEED_BATCH: usize = 1024;
+const FEED_GAMES: usize = 256;
+
+/// A network whose answers are drawn from a table of noise.
+pub struct Costless {
+    noise: Vec<f32>,
+    rng: Pcg64Mcg,
+}
+
+impl Costless {
+    pub fn new(board: &Board) -> Costless {
+        let mut rng = Pcg64Mcg::seed_from_u64(0);
+        let noise = (0..4096 + board.grid().area()).map(|_| rng.random_range(-0.5..0.5)).collect();
+        Costless { noise, rng }
+    }
+}
+
+impl Network for Costless {
+    fn evaluate(&mut self, batch: &mut Batch) -> Result<()> {
+        batch.size_outputs();
+        let area = batch.grid.area();
+        for (logits, value) in batch.logits.chunks_exact_mut(area).zip(&mut batch.values) {
+            let noise = &self.noise[self.rng.random_range(0..self.noise.len() - area)..];
+            logits.copy_from_slice(&noise[..area]);
+            *value = noise[area];
+        }
+        Ok(())
+    }
+}
+
+pub fn rules(subject: &Subject, figures: &mut Figures) -> Result<()> {
+    let moves = on_threads(subject.threads, |seed| {
+        let (empty, mut rng) = (Position::new(&subject.board), Pcg64Mcg::seed_from_u64(seed));
+        let (mut position, mut cells) = (empty.clone(), Vec::new());
+        rate(subject.time, || {
+            position.clone_from(&empty);
+            cells.clear();
+            cells.extend(empty.empty_cells());
+            while position.outcome().is_none() {
+                position.play(cells.swap_remove(rng.random_range(0..cells.len())));
+            }
+            Ok((empty.empty_count() - cells.len()) as u64)
+        })
+    })?;
+    figures.rate("rules_moves", moves);
+    Ok(())
+}
+
+pub fn search(subject: &Subject, figures: &mut Figures) -> Result<()> {
+    let (board, settings) = (&subject.board, subject.settings.get("search")?);
+    let simulations = on_threads(subject.threads, |seed| {
+        let mut oracle = Oracle::network(Box::new(Costless::new(board)), board, CACHE, seed);
+        let mut position = Position::new(board);
+        let mut search = Search::new(&position, settings, Budget::Open);
+        rate(subject.time, || {
+            oracle.think(&mut search, &position, VISITS)?;
+            position.play(search.best_move());
+            if position.outcome().is_some() {
+                position = Position::new(board);
+            }
+            Ok(search.simulations() as u64)
+        })
+    })?;
+    figures.rate("search_simulations", simulations);
+    figures.note("search_signature", format!("{:016x}", signature(subject)?));
+    Ok(())
+}
+
+/// A hash of the moves and efforts of one game, which a fixed net plays on a fixed board.
+fn signature(subject: &Subject) -> Result<u64> {
+    let board = Board::new("hex:7".parse()?);
+    let native = Native::new(&Weights::random(Architecture::new(2, 16)?, 0), subject.kernel)?;
+    let mut oracle = Oracle::network(Box::new(native), &board, CACHE, 0);
+    let mut position = Position::new(&board);
+    let mut search = Search::new(&position, subject.settings.get("search")?, Budget::Open);
+    let mut hash = 0u64;
+    while position.outcome().is_none() {
+        oracle.think(&mut search, &position, VISITS)?;
+        position.play(search.best_move());
+        let step = position.key() ^ oracle.take_work().evaluations;
+        hash = (hash.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+    Ok(hash)
+}
+
+pub fn self_play(subject: &Subject, figures: &mut Figures) -> Result<()> {
+    let Subject { device, settings, board, weights, threads, .. } = subject;
+    let players = crew::players(device.is_gpu(), *threads);
+    let feed = Feed::new(device, settings, board, weights, players)?;
+    figures.rate("self_play_evaluations", evaluations(subject, &feed, players)?);
+    Ok(())
+}
+
+pub fn feed(subject: &Subject, figures: &mut Figures) -> Result<()> {
+    let feed = Feed::costless(&subject.board, FEED_BATCH, FEED_GAMES)?;
+    figures.rate("feed_evaluations", evaluations(subject, &feed, subject.threads)?);
+    Ok(())
+}
+
+fn evaluations(subject: &Subject, feed: &Feed, players: usize) -> Result<f64> {
+    let (settings, search) = (subject.settings.get("selfplay")?, subject.settings.get("search")?);
+    on_threads(players, |seed| {
+        let mut self_play =
+            SelfPlay::new(&subject.board, feed.network(), settings, search, feed.games, seed);
+        rate(subject.time, || Ok(self_play.step()?.1.evaluations))
+    })
+}

@@ -1,0 +1,48 @@
+//! Training steps.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use hexzero_cli::report::say;
+use hexzero_selfplay::SelfPlay;
+use hexzero_trainer::{Settings, Trainer};
+
+use super::playing::Costless;
+use super::timing::rate;
+use super::{Figures, Subject};
+
+/// The rows that are sampled from.
+const ROWS: u64 = 10_000;
+/// A GPU is waited for after this many steps, so that the clock sees the work done.
+const GPU_STEPS: u64 = 16;
+
+pub fn training(subject: &Subject, figures: &mut Figures) -> Result<()> {
+    let Subject { board, device, settings, .. } = subject;
+    let (playing, search) = (settings.get("selfplay")?, settings.get("search")?);
+    let settings = Settings { window_start: 2 * ROWS, ..settings.get("trainer")? };
+    tch::set_num_threads(if device.is_gpu() { 1 } else { subject.threads as i32 });
+    let mut trainer = Trainer::new(device, board, settings, &subject.weights, 0)?;
+    let mut self_play = SelfPlay::new(board, Box::new(Costless::new(board)), playing, search, 16, 0);
+    let mut rows = 0;
+    while rows < ROWS {
+        for game in self_play.step()?.0 {
+            rows += game.turns.len() as u64;
+            trainer.add(&game);
+        }
+    }
+    if device.uses_graphs()
+        && let Err(error) = trainer.capture()
+    {
+        say(format!("training without a CUDA graph: {error:#}"));
+    }
+    let steps = if device.is_gpu() { GPU_STEPS } else { 1 };
+    let mut work = || {
+        (0..steps).try_for_each(|_| trainer.step(0.0))?;
+        trainer.take_losses().map(|_| steps * settings.batch as u64)
+    };
+    // The first steps make libtorch's plans.
+    rate(Duration::ZERO, &mut work)?;
+    figures.rate("trained_rows", rate(subject.time, work)?);
+    figures.count("training_batch", settings.batch);
+    Ok(())
+}
