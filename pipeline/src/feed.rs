@@ -56,7 +56,9 @@ impl Feed {
         let games = games.unwrap_or((BATCHES_OF_GAMES * batch).div_ceil(players).min(batch));
         let batch = batch.max(games);
         if device.is_gpu() {
-            say(format!("batches of up to {batch}, from {games} games on each of {players} threads"));
+            say(format!(
+                "batches of up to {batch}, from {games} games on each of {players} threads"
+            ));
         }
         let source = Source::Batched(Batcher::new(device, weights, board.grid(), batch)?);
         Ok(Feed { source, generation, games })

@@ -35,11 +35,7 @@ pub fn open(choice: DeviceChoice) -> Result<Device> {
 /// agrees with the f32 reference.
 pub fn configure(device: Device, settings: &Settings, board: &Arc<Board>) -> Result<Device> {
     let device = device.with(settings.get("device")?);
-    if device.is_gpu() {
-        self_check(&device, board, &say)
-    } else {
-        Ok(device)
-    }
+    if device.is_gpu() { self_check(&device, board, &say) } else { Ok(device) }
 }
 
 /// The kernel of the native back end.
@@ -49,11 +45,7 @@ pub fn kernel(settings: &Settings) -> Result<Kernel> {
 
 /// What runs the nets of matches on `device`.
 pub fn backend_on(device: &Device, settings: &Settings) -> Result<Arc<dyn Backend>> {
-    Ok(if device.is_gpu() {
-        Arc::new(Gpu(device.clone()))
-    } else {
-        Arc::new(kernel(settings)?)
-    })
+    Ok(if device.is_gpu() { Arc::new(Gpu(device.clone())) } else { Arc::new(kernel(settings)?) })
 }
 
 /// What runs the nets of `match`, `score` and `gtp`.

@@ -24,7 +24,8 @@ pub fn native(subject: &Subject, figures: &mut Figures) -> Result<()> {
     let native = Native::new(&subject.weights, subject.kernel)?;
     for (name, size) in [("native_evaluations", NATIVE_BATCH), ("native_evaluations_singly", 1)] {
         let evaluations = on_threads(subject.threads, |seed| {
-            let (mut native, mut batch) = (native.clone(), Batch::random(&subject.board, size, seed));
+            let (mut native, mut batch) =
+                (native.clone(), Batch::random(&subject.board, size, seed));
             rate(subject.time, || native.evaluate(&mut batch).map(|()| size as u64))
         })?;
         figures.rate(name, evaluations);

@@ -25,7 +25,8 @@ pub fn rate(time: Duration, mut work: impl FnMut() -> Result<u64>) -> Result<f64
 pub fn on_threads(threads: usize, measure: impl Fn(u64) -> Result<f64> + Sync) -> Result<f64> {
     std::thread::scope(|scope| {
         let measure = &measure;
-        let threads: Vec<_> = (0..threads as u64).map(|n| scope.spawn(move || measure(n))).collect();
+        let threads: Vec<_> =
+            (0..threads as u64).map(|n| scope.spawn(move || measure(n))).collect();
         let join = |thread: std::thread::ScopedJoinHandle<_>| {
             thread.join().unwrap_or_else(|_| Err(anyhow!("a thread failed: this is a bug")))
         };

@@ -22,7 +22,8 @@ pub fn training(subject: &Subject, figures: &mut Figures) -> Result<()> {
     let settings = Settings { window_start: 2 * ROWS, ..settings.get("trainer")? };
     tch::set_num_threads(if device.is_gpu() { 1 } else { subject.threads as i32 });
     let mut trainer = Trainer::new(device, board, settings, &subject.weights, 0)?;
-    let mut self_play = SelfPlay::new(board, Box::new(Costless::new(board)), playing, search, 16, 0);
+    let mut self_play =
+        SelfPlay::new(board, Box::new(Costless::new(board)), playing, search, 16, 0);
     let mut rows = 0;
     while rows < ROWS {
         for game in self_play.step()?.0 {

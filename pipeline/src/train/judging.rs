@@ -40,8 +40,11 @@ impl<'a> Judging<'a> {
             threads: 1,
         };
         let (ladder, seed) = (plan.manifest.ladder.clone(), plan.manifest.seed);
-        let judging =
-            Judging { evaluator: Evaluator::new(arena, settings, ladder, seed), run: plan.run.clone(), feed };
+        let judging = Judging {
+            evaluator: Evaluator::new(arena, settings, ladder, seed),
+            run: plan.run.clone(),
+            feed,
+        };
         if let (Some(feed), newest @ 1..) = (feed, plan.manifest.ladder.models.len()) {
             feed.publish(&Arc::new(load(&judging.run, newest)?))?;
         }
@@ -69,7 +72,8 @@ impl<'a> Judging<'a> {
             return Ok(None);
         }
         let hurried = INTERRUPTED.swap(false, Relaxed);
-        let deadline = if hurried { Some(Instant::now() + HURRIED) } else { hub.schedule.deadline() };
+        let deadline =
+            if hurried { Some(Instant::now() + HURRIED) } else { hub.schedule.deadline() };
         self.challenge(hub, true, deadline, threads, &|| INTERRUPTED.load(Relaxed)).map(Some)
     }
 
@@ -92,7 +96,8 @@ impl<'a> Judging<'a> {
         } else {
             "not promoted".into()
         };
-        let opponent = if verdict.opponent == 0 { "none".into() } else { format!("@{}", verdict.opponent) };
+        let opponent =
+            if verdict.opponent == 0 { "none".into() } else { format!("@{}", verdict.opponent) };
         hub.display.say(match verdict.pairs.count() {
             0 => format!("step {steps}: {result}, with no time for a match"),
             pairs => {

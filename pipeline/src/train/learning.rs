@@ -137,10 +137,15 @@ impl<'a> Learning<'a> {
     fn metrics(&mut self, hub: &Hub) -> Result<Option<Entry>> {
         let Some(training) = self.trainer.take_losses()? else { return Ok(None) };
         let mut values = BTreeMap::new();
-        for (group, losses) in [("loss", Some(training)), ("validation", self.trainer.validate()?)] {
+        for (group, losses) in [("loss", Some(training)), ("validation", self.trainer.validate()?)]
+        {
             if let Some(Losses { policy, value, reply, ownership }) = losses {
-                let named =
-                    [("policy", policy), ("value", value), ("reply", reply), ("ownership", ownership)];
+                let named = [
+                    ("policy", policy),
+                    ("value", value),
+                    ("reply", reply),
+                    ("ownership", ownership),
+                ];
                 values.extend(named.map(|(name, loss)| (format!("{group}/{name}"), loss.into())));
             }
         }

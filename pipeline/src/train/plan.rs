@@ -41,7 +41,10 @@ impl Plan {
             let device = hardware::open(arguments.compute.device)?;
             manifest.settings = settings.values().clone();
             let first_weights = None;
-            return Ok((Plan { run, manifest, board, device, settings, threads, first_weights }, lock));
+            return Ok((
+                Plan { run, manifest, board, device, settings, threads, first_weights },
+                lock,
+            ));
         }
 
         let chosen = Settings::defaults().with(&given);
@@ -131,7 +134,9 @@ fn resumed_settings(
         arguments.game
     );
     let refusal = |name: &str, kept: &dyn std::fmt::Display| {
-        format!("{folder} was started with {name} {kept}, which cannot change: leave {name} out, or choose another --run")
+        format!(
+            "{folder} was started with {name} {kept}, which cannot change: leave {name} out, or choose another --run"
+        )
     };
     if arguments.seed.is_some_and(|seed| seed != manifest.seed) {
         bail!(refusal("seed", &manifest.seed));

@@ -22,7 +22,8 @@ pub fn trainer(plan: &Plan, positions: u64) -> Result<Trainer> {
         if manifest.finished {
             trainer.warm_up_again();
         }
-        let (folder, steps, rows) = (run.folder().display(), trainer.steps(), trainer.window_size().0);
+        let (folder, steps, rows) =
+            (run.folder().display(), trainer.steps(), trainer.window_size().0);
         say(format!("resuming {folder} at step {steps}, with {rows} positions to learn from"));
         trainer
     };

@@ -52,14 +52,12 @@ impl Schedule {
     /// When the command is to end, if its limit is a time.
     pub fn deadline(&self) -> Option<Instant> {
         let left = (self.seconds?.1 - self.before.seconds).max(0.0);
-        self.started
-            .checked_add(Duration::try_from_secs_f64(left).ok()?)
+        self.started.checked_add(Duration::try_from_secs_f64(left).ok()?)
     }
 
     /// Whether a run with this many games takes another.
     pub fn wants_game(&self, games: u64) -> bool {
-        self.games
-            .is_none_or(|limit| games - self.before.games < limit)
+        self.games.is_none_or(|limit| games - self.before.games < limit)
     }
 
     /// The share of the training that is done, from 0 to 1. Without a limit it stays 0.
@@ -91,19 +89,10 @@ impl Schedule {
 mod tests {
     use super::*;
 
-    const NONE: Limit = Limit {
-        minutes: None,
-        total_minutes: None,
-        games: None,
-        steps: None,
-    };
+    const NONE: Limit = Limit { minutes: None, total_minutes: None, games: None, steps: None };
 
     fn done(seconds: f64, games: u64, steps: u64) -> Done {
-        Done {
-            seconds,
-            games,
-            steps,
-        }
+        Done { seconds, games, steps }
     }
 
     fn resumed(limit: Limit) -> Schedule {
@@ -113,14 +102,8 @@ mod tests {
     #[test]
     fn minutes_count_from_the_resumption_and_total_minutes_from_the_start() {
         let ten = Some(10.0);
-        let more = resumed(Limit {
-            minutes: ten,
-            ..NONE
-        });
-        let total = resumed(Limit {
-            total_minutes: ten,
-            ..NONE
-        });
+        let more = resumed(Limit { minutes: ten, ..NONE });
+        let total = resumed(Limit { total_minutes: ten, ..NONE });
         let now = done(300.0, 1000, 50);
         assert_eq!(more.progress(now), 0.0);
         assert_eq!(more.seconds_left(now), Some(600.0));
@@ -130,20 +113,14 @@ mod tests {
 
     #[test]
     fn training_ends_in_time_for_the_last_match() {
-        let schedule = resumed(Limit {
-            minutes: Some(10.0),
-            ..NONE
-        });
+        let schedule = resumed(Limit { minutes: Some(10.0), ..NONE });
         assert!(schedule.progress(done(880.0, 1000, 50)) < 1.0);
         assert_eq!(schedule.progress(done(890.0, 1000, 50)), 1.0);
     }
 
     #[test]
     fn a_count_is_of_further_games() {
-        let schedule = resumed(Limit {
-            games: Some(200),
-            ..NONE
-        });
+        let schedule = resumed(Limit { games: Some(200), ..NONE });
         assert_eq!(schedule.progress(done(310.0, 1050, 99)), 0.25);
         assert_eq!(schedule.seconds_left(done(310.0, 1050, 99)), Some(30.0));
         assert!(schedule.wants_game(1199) && !schedule.wants_game(1200));

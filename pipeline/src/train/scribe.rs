@@ -61,7 +61,8 @@ pub struct Scribe {
 
 impl Scribe {
     pub fn new(run: Run, manifest: Manifest, macs: u128, megabytes: u64) -> Result<Scribe> {
-        let shards: VecDeque<_> = run.shards()?.into_iter().filter(|s| s.worker == WORKER).collect();
+        let shards: VecDeque<_> =
+            run.shards()?.into_iter().filter(|s| s.worker == WORKER).collect();
         Ok(Scribe {
             totals: run.totals()?,
             run,

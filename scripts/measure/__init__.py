@@ -1,0 +1,1 @@
+"""Measurements of hexzero beside its peers."""
