@@ -14,7 +14,7 @@ mod weights;
 
 pub use architecture::{Architecture, TAPS};
 pub use file::{Model, Provenance};
-pub use native::{Kernel, Native, Probe};
+pub use native::{Backward, Kernel, Loss, Native, Probe, Trainable};
 pub use network::{Batch, Difference, Network};
 pub use reference::Reference;
 pub use weights::{Block, Layer, Weights};

@@ -74,6 +74,12 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
     }
 
     #[inline(always)]
+    fn sub(self, a: Self::F, b: Self::F) -> Self::F {
+        // SAFETY: `self` proves AVX-512 F.
+        unsafe { _mm512_sub_ps(a, b) }
+    }
+
+    #[inline(always)]
     fn mul(self, a: Self::F, b: Self::F) -> Self::F {
         // SAFETY: `self` proves AVX-512.
         unsafe { _mm512_mul_ps(a, b) }
@@ -83,6 +89,12 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
     fn max(self, a: Self::F, b: Self::F) -> Self::F {
         // SAFETY: `self` proves AVX-512.
         unsafe { _mm512_max_ps(a, b) }
+    }
+
+    #[inline(always)]
+    fn where_above(self, a: Self::F, b: Self::F, x: Self::F) -> Self::F {
+        // SAFETY: `self` proves AVX-512 F.
+        unsafe { _mm512_maskz_mov_ps(_mm512_cmp_ps_mask::<_CMP_GT_OQ>(a, b), x) }
     }
 
     #[inline(always)]

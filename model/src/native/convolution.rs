@@ -7,15 +7,19 @@ use super::simd::{Floats, LANES, Quads, Simd};
 use crate::TAPS;
 use crate::encoding::ON_BOARD;
 
+/// The length of a table of offsets for [`Activations::store`].
+pub const OFFSETS: usize = 64;
+
 /// One position's quantised activations: channels last, in its grid with a border of one square.
 ///
-/// The border and the holes hold zeros, so a tap needs no bounds and no mask. The fields are
+/// The border and the holes hold the byte that means zero, so a tap needs no bounds and no mask. The fields are
 /// private because the kernel's unchecked reads rest on how they are made.
 #[derive(Clone)]
 pub struct Activations {
     grid: Grid,
     channels: usize,
     bytes: Vec<[u8; LANES]>,
+    zero: u8,
     /// What a byte of 1 stands for.
     scale: f32,
     /// For each square of the plain grid, its `ON_BOARD` bit.
@@ -29,13 +33,14 @@ pub struct Activations {
 }
 
 impl Activations {
-    pub fn new(grid: Grid, channels: usize) -> Activations {
+    pub fn new(grid: Grid, channels: usize, zero: u8) -> Activations {
         let firsts =
             |tap| (0..channels).step_by(group_size(channels)).map(move |c| tap * channels + c);
         Activations {
             grid,
             channels,
-            bytes: vec![[0; LANES]; (grid.rows + 2) * (grid.columns + 2) * channels / LANES],
+            zero,
+            bytes: vec![[zero; LANES]; (grid.rows + 2) * (grid.columns + 2) * channels / LANES],
             scale: 0.0,
             mask: vec![0; grid.area()],
             squares: Vec::new(),
@@ -56,6 +61,15 @@ impl Activations {
         &self.corners
     }
 
+    /// `[square of the bordered grid][vectors]`.
+    pub fn bytes(&self) -> &[[u8; LANES]] {
+        &self.bytes
+    }
+
+    pub fn scale(&self) -> f32 {
+        self.scale
+    }
+
     /// Takes the list of cells from a position's input.
     #[inline(always)]
     pub fn place_cells(&mut self, input: &[u8]) {
@@ -67,28 +81,47 @@ impl Activations {
         self.mask = input[..self.grid.area()].iter().map(|byte| byte & ON_BOARD).collect();
         self.squares = (0..self.grid.area()).filter(|&square| self.mask[square] != 0).collect();
         self.corners = self.squares.iter().map(|s| s + 2 * (s / self.grid.columns)).collect();
-        self.bytes.fill([0; LANES]);
+        self.bytes.fill([self.zero; LANES]);
     }
 
     /// Stores `values`, `[cell][vectors]`, which lie between zero and `largest`.
     #[inline(always)]
     pub fn quantise<S: Simd>(&mut self, simd: S, vectors: usize, values: &[Floats], largest: f32) {
-        self.scale = largest.max(1e-12) / MAX_ACTIVATION;
-        let inverse = simd.splat(self.scale.recip());
+        self.store(simd, vectors, values, largest.max(1e-12) / MAX_ACTIVATION, None);
+    }
+
+    /// Stores `values` in units of `scale`. With offsets, each vector has the next one added before
+    /// it is rounded, from the given one on and round again.
+    #[inline(always)]
+    pub fn store<S: Simd>(
+        &mut self,
+        simd: S,
+        vectors: usize,
+        values: &[Floats],
+        scale: f32,
+        mut offsets: Option<(&[Floats; OFFSETS], usize)>,
+    ) {
+        self.scale = scale;
+        let inverse = simd.splat(scale.recip());
         let centre = self.grid.columns + 3;
         for (cell, corner) in values.chunks_exact(vectors).zip(&self.corners) {
             let bytes = &mut self.bytes[(corner + centre) * vectors..][..vectors];
             for (bytes, floats) in bytes.iter_mut().zip(cell) {
-                *bytes = simd.bytes(simd.mul(simd.load(floats), inverse));
+                let mut units = simd.mul(simd.load(floats), inverse);
+                if let Some((offsets, next)) = &mut offsets {
+                    units = simd.add(units, simd.load(&offsets[*next % OFFSETS]));
+                    *next += 1;
+                }
+                *bytes = simd.bytes(units);
             }
         }
         wrap_border(self.grid, &mut self.bytes, vectors);
     }
 
-    /// Sets `outputs`, `[cell][vectors]`, to the rectified convolution plus `bias`, and with
-    /// `RESIDUAL` plus what `outputs` held. Returns the largest output.
+    /// Sets `outputs`, `[cell][vectors]`, to the convolution plus `bias`, and with `RESIDUAL` plus
+    /// what `outputs` held. With `RECTIFY` it rectifies them and returns the largest.
     #[inline(always)]
-    pub fn convolve<S: Simd, const RESIDUAL: bool>(
+    pub fn convolve<S: Simd, const RESIDUAL: bool, const RECTIFY: bool>(
         &self,
         simd: S,
         vectors: usize,
@@ -98,7 +131,7 @@ impl Activations {
     ) -> f32 {
         assert_eq!(vectors * LANES, self.channels);
         assert_eq!(layer.scales.len(), vectors);
-        let mut pass = Pass::<S, RESIDUAL> {
+        let mut pass = Pass::<S, RESIDUAL, RECTIFY> {
             simd,
             vectors,
             bytes: self.bytes.as_ptr().cast(),
@@ -114,7 +147,7 @@ impl Activations {
             (false, true) => pass.tiles::<4, 3, 1, 8>(layer, bias),
             (false, false) => pass.tiles::<4, 3, 1, 4>(layer, bias),
         }
-        simd.store(pass.largest).fold(|a, b| if a > b { a } else { b })
+        simd.store(pass.largest).largest()
     }
 }
 
@@ -139,7 +172,7 @@ pub fn wrap_border<T: Copy>(grid: Grid, bordered: &mut [T], width: usize) {
 
 /// One convolution under way. It copies what it needs of the [`Activations`], which the compiler
 /// would otherwise read again after every store.
-struct Pass<'a, S: Simd, const RESIDUAL: bool> {
+struct Pass<'a, S: Simd, const RESIDUAL: bool, const RECTIFY: bool> {
     simd: S,
     vectors: usize,
     bytes: *const u8,
@@ -160,7 +193,7 @@ struct Strip<'a, const VECTORS: usize> {
 }
 
 #[allow(clippy::needless_range_loop, reason = "the indices run over several register arrays")]
-impl<S: Simd, const RESIDUAL: bool> Pass<'_, S, RESIDUAL> {
+impl<S: Simd, const RESIDUAL: bool, const RECTIFY: bool> Pass<'_, S, RESIDUAL, RECTIFY> {
     /// The quads of weights that one vector of outputs has.
     #[inline(always)]
     fn column(&self) -> usize {
@@ -267,8 +300,10 @@ impl<S: Simd, const RESIDUAL: bool> Pass<'_, S, RESIDUAL> {
                 if RESIDUAL {
                     y = simd.add(y, simd.load(output));
                 }
-                y = simd.max(y, simd.splat(0.0));
-                self.largest = simd.max(self.largest, y);
+                if RECTIFY {
+                    y = simd.max(y, simd.splat(0.0));
+                    self.largest = simd.max(self.largest, y);
+                }
                 *output = simd.store(y);
             }
         }

@@ -11,9 +11,11 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod backward;
 mod convolution;
 mod forward;
 mod kernel;
+mod layers;
 mod packed;
 mod portable;
 mod probe;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::{Batch, Network, Weights};
+pub use backward::{Backward, Loss, Trainable};
 use forward::{Forward, Scratch};
 pub use kernel::Kernel;
 use packed::Packed;

@@ -1,6 +1,8 @@
 //! Weights in the order and precision that the kernels read.
 
-use super::simd::{Floats, LANES, Quads};
+use std::array::from_fn;
+
+use super::simd::{Floats, LANES, Quads, to_vectors};
 use crate::encoding::PLANES;
 use crate::{Layer, Weights};
 
@@ -14,10 +16,6 @@ pub fn group_size(channels: usize) -> usize {
     if channels.is_multiple_of(32) { 32 } else { 16 }
 }
 
-fn vectors(values: &[f32]) -> Vec<Floats> {
-    values.as_chunks().0.iter().map(|&lanes| Floats(lanes)).collect()
-}
-
 /// A convolution in int8.
 pub struct Convolution {
     /// `[outputs / 16][tap][inputs / 4]`.
@@ -29,47 +27,78 @@ pub struct Convolution {
 
 impl Convolution {
     pub fn new(layer: &Layer) -> Convolution {
-        let fan_in = layer.taps * layer.inputs;
-        let mut weights = vec![Quads([[0; 4]; LANES]); layer.outputs / LANES * fan_in / 4];
-        let mut scales = Vec::new();
-        for (output, row) in layer.weight.chunks(fan_in).enumerate() {
-            let (scale, rounded) = quantise(row, group_size(layer.inputs));
-            scales.push(scale);
-            let column = &mut weights[output / LANES * fan_in / 4..];
-            for (quads, quad) in column.iter_mut().zip(rounded.as_chunks::<4>().0) {
-                quads.0[output % LANES] = quad.map(|weight| weight as i8);
+        let Layer { taps, inputs, weight, .. } = layer;
+        let columns = weight.chunks(LANES * taps * inputs).map(|rows| {
+            let column = |input| Floats(from_fn(|lane| rows[lane * taps * inputs + input]));
+            (0..taps * inputs).map(column).collect()
+        });
+        Convolution { bias: to_vectors(&layer.bias), ..Convolution::quantise(columns, *inputs) }
+    }
+
+    /// The convolution that takes the gradient of a layer's outputs to that of its inputs. Its bias
+    /// is each output's sum of quantised weights, times their scale.
+    pub fn reversed(layer: &Layer) -> Convolution {
+        let Layer { outputs, taps, inputs, weight, .. } = layer;
+        let columns = (0..inputs / LANES).map(|vector| {
+            let rows = weight.as_chunks::<LANES>().0;
+            let at = move |tap, output| rows[(output * taps + tap) * inputs / LANES + vector];
+            // The taps in reverse order are the opposite directions.
+            let tap = |tap| (0..*outputs).map(move |output| Floats(at(tap, output)));
+            (0..*taps).rev().flat_map(tap).collect()
+        });
+        Convolution::quantise(columns, *outputs)
+    }
+
+    /// Each column holds all the weights of sixteen outputs.
+    fn quantise(columns: impl Iterator<Item = Vec<Floats>>, inputs: usize) -> Convolution {
+        /// Adding this rounds to an integer, which is then the low bits of the mantissa.
+        const ROUNDER: f32 = 12_582_912.0;
+        let mut layer = Convolution { weights: Vec::new(), scales: Vec::new(), bias: Vec::new() };
+        for column in columns {
+            let scales = scales(&column, group_size(inputs));
+            let inverses = scales.map(f32::recip);
+            let mut totals = [0.0; LANES];
+            for quad in column.as_chunks::<4>().0 {
+                let mut words = [0_u32; LANES];
+                for (input, weights) in quad.iter().enumerate() {
+                    for lane in 0..LANES {
+                        let rounded = weights.0[lane] * inverses[lane] + ROUNDER;
+                        totals[lane] += rounded - ROUNDER;
+                        words[lane] |= (rounded.to_bits() & 0xff) << (8 * input);
+                    }
+                }
+                layer.weights.push(Quads::from_words(words));
             }
+            layer.scales.push(Floats(scales));
+            layer.bias.push(Floats(from_fn(|lane| totals[lane] * scales[lane])));
         }
-        Convolution { weights, scales: vectors(&scales), bias: vectors(&layer.bias) }
+        layer
     }
 }
 
-/// The finest scale at which one output's weights fit in int8 and no 16-bit sum can overflow,
-/// and the weights at that scale.
-fn quantise(row: &[f32], group: usize) -> (f32, Vec<f32>) {
-    let largest = row.iter().fold(1e-12_f32, |largest, weight| largest.max(weight.abs()));
-    let mut scale = (largest / 127.0).max(largest_half_sum(row, group) / MAX_HALF_SUM);
-    loop {
-        let rounded: Vec<f32> = row.iter().map(|weight| (weight / scale).round()).collect();
-        if largest_half_sum(&rounded, group) <= MAX_HALF_SUM || !scale.is_finite() {
-            return (scale, rounded);
-        }
-        scale *= 1.01;
-    }
-}
-
+/// For each output, a scale at which its weights fit in int8 and no 16-bit sum can overflow.
+///
 /// A 16-bit lane sums either the first two or the last two inputs of each quad in a group. At
-/// worst, it meets the largest activation on all the weights of one sign.
-fn largest_half_sum(row: &[f32], group: usize) -> f32 {
-    let mut largest = 0.0_f32;
-    for group in row.chunks(group) {
-        let mut sums = [[0.0; 2]; 2];
-        for (input, weight) in group.iter().enumerate() {
-            sums[input / 2 % 2][usize::from(*weight < 0.0)] += weight.abs();
+/// worst, it meets the largest activation on all the weights of one sign, each rounded outwards.
+fn scales(column: &[Floats], group: usize) -> [f32; LANES] {
+    let larger = |a: f32, b: f32| if a > b { a } else { b };
+    let room = MAX_HALF_SUM - 0.25 * group as f32;
+    let (mut largest, mut half_sum) = ([1e-12; LANES], [0.0; LANES]);
+    for group in column.chunks(group) {
+        for half in [0, 2] {
+            let (mut sizes, mut sums) = ([0.0; LANES], [0.0; LANES]);
+            for weights in group.as_chunks::<4>().0.iter().flat_map(|quad| &quad[half..half + 2]) {
+                for lane in 0..LANES {
+                    largest[lane] = larger(largest[lane], weights.0[lane].abs());
+                    sizes[lane] += weights.0[lane].abs();
+                    sums[lane] += weights.0[lane];
+                }
+            }
+            half_sum =
+                from_fn(|lane| larger(half_sum[lane], (sizes[lane] + sums[lane].abs()) / 2.0));
         }
-        largest = sums.as_flattened().iter().fold(largest, |a, &b| a.max(b));
     }
-    largest
+    from_fn(|lane| larger(largest[lane] / 127.0, half_sum[lane] / room))
 }
 
 /// A linear map in f32.
@@ -83,7 +112,13 @@ impl Linear {
     fn new(layer: &Layer) -> Linear {
         let by_input = |input| layer.weight.iter().skip(input).step_by(layer.inputs).copied();
         let transposed: Vec<f32> = (0..layer.inputs).flat_map(by_input).collect();
-        Linear { weights: vectors(&transposed), bias: vectors(&layer.bias) }
+        Linear { weights: to_vectors(&transposed), bias: to_vectors(&layer.bias) }
+    }
+
+    /// The map that takes the gradient of a layer's outputs to that of its inputs.
+    pub fn reversed(layer: &Layer) -> Linear {
+        let bias = vec![Floats::default(); layer.inputs / LANES];
+        Linear { weights: to_vectors(&layer.weight), bias }
     }
 }
 
@@ -94,8 +129,9 @@ pub struct Projection {
 }
 
 impl Projection {
-    fn new(layer: &Layer) -> Projection {
-        Projection { weights: vectors(&layer.weight), bias: layer.bias[0] }
+    pub fn new(layer: &Layer, output: usize) -> Projection {
+        let weights = &layer.weight[output * layer.inputs..][..layer.inputs];
+        Projection { weights: to_vectors(weights), bias: layer.bias[output] }
     }
 }
 
@@ -126,12 +162,12 @@ impl Packed {
         };
         Packed {
             channels: weights.architecture.channels,
-            stem: vectors(&stem_table(&weights.stem)),
-            stem_bias: vectors(&weights.stem.bias),
+            stem: to_vectors(&stem_table(&weights.stem)),
+            stem_bias: to_vectors(&weights.stem.bias),
             blocks: weights.blocks.iter().map(block).collect(),
-            policy: Projection::new(&weights.policy),
+            policy: Projection::new(&weights.policy, 0),
             hidden: Linear::new(&weights.hidden),
-            value: Projection::new(&weights.value),
+            value: Projection::new(&weights.value, 0),
         }
     }
 }

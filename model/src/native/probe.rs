@@ -52,7 +52,7 @@ impl Job for Rounds<'_> {
         let lanes =
             |i: usize| Floats(std::array::from_fn(|lane| ((i * 7 + lane * 13) % 100) as f32));
         let mut values: Vec<Floats> = (0..GRID.area() * VECTORS).map(lanes).collect();
-        let mut input = black_box(Activations::new(GRID, CHANNELS));
+        let mut input = black_box(Activations::new(GRID, CHANNELS, 0));
         input.place_cells(&vec![ON_BOARD; GRID.area()]);
         input.quantise(simd, VECTORS, &values, 100.0);
         for _ in 0..ROUNDS {
@@ -61,7 +61,7 @@ impl Job for Rounds<'_> {
             let start = Instant::now();
             for _ in 0..REPEATS {
                 let outputs = black_box(&mut values);
-                black_box(input.convolve::<S, false>(
+                black_box(input.convolve::<S, false, true>(
                     simd,
                     VECTORS,
                     self.layer,

@@ -15,6 +15,15 @@ pub struct Floats(pub [f32; LANES]);
 #[repr(C, align(64))]
 pub struct Quads(pub [[i8; 4]; LANES]);
 
+impl Quads {
+    /// Each word holds its quad's first byte lowest.
+    #[inline(always)]
+    pub fn from_words(words: [u32; LANES]) -> Quads {
+        // SAFETY: both types are 64 plain bytes.
+        unsafe { std::mem::transmute(words.map(u32::to_le)) }
+    }
+}
+
 /// An instruction set. Holding a value of the type proves that the processor has it.
 ///
 /// Every method, and every function that is generic over this trait, is `#[inline(always)]`: the
@@ -33,8 +42,11 @@ pub trait Simd: Copy {
     fn load(self, from: &Floats) -> Self::F;
     fn store(self, x: Self::F) -> Floats;
     fn add(self, a: Self::F, b: Self::F) -> Self::F;
+    fn sub(self, a: Self::F, b: Self::F) -> Self::F;
     fn mul(self, a: Self::F, b: Self::F) -> Self::F;
     fn max(self, a: Self::F, b: Self::F) -> Self::F;
+    /// `x` where `a` is above `b`, and zero elsewhere.
+    fn where_above(self, a: Self::F, b: Self::F, x: Self::F) -> Self::F;
     /// Rounds values from 0 to 127 to the nearest byte, ties to even.
     fn bytes(self, x: Self::F) -> [u8; LANES];
 
@@ -55,7 +67,17 @@ pub trait Job {
     fn run<S: Simd>(self, simd: S);
 }
 
+/// Values, whose number is a multiple of sixteen, as vectors.
+pub fn to_vectors(values: &[f32]) -> Vec<Floats> {
+    values.as_chunks().0.iter().map(|&lanes| Floats(lanes)).collect()
+}
+
 impl Floats {
+    #[inline(always)]
+    pub fn largest(self) -> f32 {
+        self.fold(|a, b| if a > b { a } else { b })
+    }
+
     /// Combines the lanes pairwise, in an order that every instruction set shares.
     #[inline(always)]
     pub fn fold(self, combine: impl Fn(f32, f32) -> f32) -> f32 {
