@@ -66,6 +66,11 @@ pub struct Weights {
 impl Weights {
     /// A network whose weights are all zero.
     pub fn zeros(architecture: Architecture) -> Weights {
+        Weights::with_heads(architecture, 1)
+    }
+
+    /// The same for training, where `policy` has this many outputs for each cell.
+    pub fn with_heads(architecture: Architecture, heads: usize) -> Weights {
         let c = architecture.channels;
         let block = |index| Block {
             first: Layer::zeros(c, TAPS.len(), c),
@@ -76,7 +81,7 @@ impl Weights {
             architecture,
             stem: Layer::zeros(c, TAPS.len(), PLANES),
             blocks: (0..architecture.blocks).map(block).collect(),
-            policy: Layer::zeros(1, 1, c),
+            policy: Layer::zeros(heads, 1, c),
             hidden: Layer::zeros(architecture.hidden(), 1, 2 * c),
             value: Layer::zeros(1, 1, architecture.hidden()),
         }

@@ -1,6 +1,7 @@
 //! Where tensors live, and which speed-ups are used there.
 
 use anyhow::Result;
+use hexzero_model::Kernel;
 use serde::Deserialize;
 use tch::Kind;
 
@@ -14,14 +15,29 @@ pub struct Features {
     pub fused: bool,
     pub streams: bool,
     pub graphs: bool,
+    pub int8_gradients: bool,
+    pub kernel: Kernel,
 }
 
 impl Features {
     /// Everything on.
-    pub const ALL: Features = Features { half: true, fused: true, streams: true, graphs: true };
+    pub const ALL: Features = Features {
+        half: true,
+        fused: true,
+        streams: true,
+        graphs: true,
+        int8_gradients: true,
+        kernel: Kernel::Auto,
+    };
     /// Everything off.
-    pub const NONE: Features =
-        Features { half: false, fused: false, streams: false, graphs: false };
+    pub const NONE: Features = Features {
+        half: false,
+        fused: false,
+        streams: false,
+        graphs: false,
+        int8_gradients: false,
+        kernel: Kernel::Auto,
+    };
 }
 
 /// The CPU or a GPU.
@@ -85,6 +101,15 @@ impl Device {
     /// Whether work is captured in CUDA graphs.
     pub fn uses_graphs(&self) -> bool {
         self.is_gpu() && self.features.graphs && self.features.streams
+    }
+
+    /// The native kernel that finds gradients, unless libtorch does. That is faster than the
+    /// portable kernel.
+    pub fn gradient_kernel(&self) -> Result<Option<Kernel>> {
+        if self.is_gpu() || !self.features.int8_gradients {
+            return Ok(None);
+        }
+        Ok(Some(self.features.kernel.resolve()?).filter(|&kernel| kernel != Kernel::Portable))
     }
 
     /// The type that training computes in. Gradients need the range of bf16.

@@ -22,9 +22,10 @@ pub struct Parameters {
     pub rest: Tensor,
 }
 
-/// The parts of `rest`, in order.
+/// The parts of `rest`, in order, each with the times that it fits into its place.
 fn parts(weights: &mut Weights) -> Vec<(&mut Vec<f32>, usize)> {
     let Weights { stem, blocks, policy, hidden, value, .. } = weights;
+    let heads = CELL_HEADS / policy.outputs;
     let mut parts = vec![(&mut stem.weight, 1), (&mut stem.bias, 1)];
     for block in blocks {
         parts.extend([(&mut block.first.bias, 1), (&mut block.second.bias, 1)]);
@@ -34,8 +35,8 @@ fn parts(weights: &mut Weights) -> Vec<(&mut Vec<f32>, usize)> {
     }
     parts.extend([(&mut hidden.weight, 1), (&mut hidden.bias, 1)]);
     // The odd sizes come last, so that everything else is aligned as cuDNN requires.
-    parts.extend([(&mut value.weight, 1), (&mut policy.weight, CELL_HEADS)]);
-    parts.extend([(&mut value.bias, 1), (&mut policy.bias, CELL_HEADS)]);
+    parts.extend([(&mut value.weight, 1), (&mut policy.weight, heads)]);
+    parts.extend([(&mut value.bias, 1), (&mut policy.bias, heads)]);
     parts
 }
 
@@ -46,7 +47,7 @@ pub fn part_lengths(architecture: Architecture) -> Vec<i64> {
 }
 
 impl Parameters {
-    /// Copies weights to a device. The heads that only training uses start at zero.
+    /// Copies weights to a device. The cell heads that they lack start at zero.
     pub fn new(weights: &Weights, device: tch::Device) -> Parameters {
         let architecture = weights.architecture;
         let layers =
@@ -65,14 +66,22 @@ impl Parameters {
         }
     }
 
-    /// Copies the weights back to the host.
+    /// Copies the weights that play back to the host.
     pub fn to_weights(&self) -> Weights {
+        self.fill(Weights::zeros(self.architecture))
+    }
+
+    /// Copies all the weights back to the host. The `policy` layer holds every cell head.
+    pub fn to_weights_with_heads(&self) -> Weights {
+        self.fill(Weights::with_heads(self.architecture, CELL_HEADS))
+    }
+
+    fn fill(&self, mut weights: Weights) -> Weights {
         let numbers = |tensor: &Tensor| {
             let mut numbers = vec![0.0_f32; tensor.numel()];
             tensor.detach().copy_data(&mut numbers, tensor.numel());
             numbers
         };
-        let mut weights = Weights::zeros(self.architecture);
         let convolutions = numbers(&self.convolutions);
         let layers =
             weights.blocks.iter_mut().flat_map(|block| [&mut block.first, &mut block.second]);

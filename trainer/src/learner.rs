@@ -7,6 +7,7 @@ use hexzero_libtorch::{Device, Forward, Graph, Parameters, Staging, Stream};
 use hexzero_model::Weights;
 use tch::{Kind, Tensor};
 
+use crate::native::NativeGradient;
 use crate::optimiser::{Optimiser, RATES};
 use crate::rows::GRIDS;
 use crate::{Losses, Settings, loss};
@@ -33,18 +34,31 @@ impl Step {
         loss::losses(&outputs, &self.grids, &self.numbers.narrow(0, 0, self.settings.batch as i64))
     }
 
-    fn run(&mut self) -> Tensor {
+    /// The gradient and the losses, from libtorch.
+    fn gradient(&self) -> (Parameters, Tensor) {
         let losses = self.losses();
-        let rates = self.numbers.narrow(0, self.settings.batch as i64, RATES as i64);
         let total = (&losses * &self.loss_weights).sum(None);
-        self.optimiser.step(&total, &rates, &self.settings, self.kind);
-        losses.detach()
+        let Parameters { architecture, convolutions, rest } = &self.optimiser.weights;
+        let mut found = Tensor::run_backward(&[total], &[convolutions, rest], false, false);
+        let (convolutions, rest) = (found.remove(0), found.remove(0));
+        (Parameters { architecture: *architecture, convolutions, rest }, losses.detach())
+    }
+
+    fn descend(&mut self, (gradient, losses): (Parameters, Tensor)) -> Tensor {
+        let rates = self.numbers.narrow(0, self.settings.batch as i64, RATES as i64);
+        self.optimiser.step(&gradient, &rates, &self.settings, self.kind);
+        losses
+    }
+
+    fn run(&mut self) -> Tensor {
+        self.descend(self.gradient())
     }
 }
 
 pub struct Learner {
     step: Step,
     graph: Option<(Graph, Tensor)>,
+    native: Option<NativeGradient>,
     stream: Stream,
     stages: Vec<(Staging<u8>, Staging<f32>)>,
     /// The sum of the losses since they were last taken, and the number of steps in it.
@@ -66,6 +80,7 @@ impl Learner {
                 Staging::new(batch + RATES, torch, &stream)?,
             ))
         };
+        let native = |kernel| NativeGradient::new(kernel, weights.architecture, grid, &settings);
         Ok(Learner {
             step: Step {
                 settings,
@@ -77,9 +92,10 @@ impl Learner {
                     (Kind::Uint8, torch),
                 ),
                 numbers: Tensor::zeros([(batch + RATES) as i64], (Kind::Float, torch)),
-                loss_weights: loss::weights(&settings).to(torch),
+                loss_weights: Tensor::from_slice(&loss::weights(&settings)).to(torch),
             },
             graph: None,
+            native: device.gradient_kernel()?.map(native),
             stages: (0..STAGES).map(stage).collect::<Result<_>>()?,
             sums: (Tensor::zeros([Losses::COUNT], (Kind::Float, torch)), 0),
             stream,
@@ -108,14 +124,36 @@ impl Learner {
         numbers.send(&self.step.numbers, &self.stream)
     }
 
-    /// Learns from the batch that was loaded.
-    pub fn learn(&mut self) -> Result<()> {
-        self.sums.0 += match &mut self.graph {
-            Some((graph, losses)) => graph.replay().map(|()| losses.shallow_clone())?,
-            None => self.step.run(),
+    /// Lets a step on the CPU use this many threads.
+    pub fn set_threads(&mut self, threads: usize) {
+        // The optimiser's tensors are too small to share out.
+        let shared = self.native.is_none() && !self.step.grids.device().is_cuda();
+        tch::set_num_threads(if shared { threads as i32 } else { 1 });
+        if let Some(native) = &mut self.native {
+            native.threads = threads;
+        }
+    }
+
+    /// Learns from the batch that was loaded. `seed` decides any rounding.
+    pub fn learn(&mut self, seed: u64) -> Result<()> {
+        let losses = if let Some((graph, losses)) = &mut self.graph {
+            graph.replay()?;
+            losses.shallow_clone()
+        } else {
+            let found = self.gradient(seed)?;
+            self.step.descend(found)
         };
+        self.sums.0 += losses;
         self.sums.1 += 1;
         Ok(())
+    }
+
+    /// The gradient and the losses of the batch that was loaded.
+    pub fn gradient(&mut self, seed: u64) -> Result<(Parameters, Tensor)> {
+        let Some(native) = &mut self.native else { return Ok(self.step.gradient()) };
+        let (grids, numbers) = &mut self.stages[0];
+        let values = &numbers.host()?[..self.step.settings.batch];
+        native.find(&self.step.optimiser.weights, grids.host()?, values, seed)
     }
 
     /// The losses of the batch that was loaded, without learning from it.

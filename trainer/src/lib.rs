@@ -5,6 +5,7 @@
 mod checkpoint;
 mod learner;
 mod loss;
+mod native;
 mod optimiser;
 mod rows;
 mod schedule;

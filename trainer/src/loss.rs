@@ -33,9 +33,8 @@ impl Losses {
 }
 
 /// The weight of each loss, in the order of [`losses`].
-pub fn weights(settings: &Settings) -> Tensor {
-    let weights = [1.0, settings.value_weight, settings.reply_weight, settings.ownership_weight];
-    Tensor::from_slice(&weights).to_kind(Kind::Float)
+pub fn weights(settings: &Settings) -> [f32; 4] {
+    [1.0, settings.value_weight, settings.reply_weight, settings.ownership_weight].map(|w| w as f32)
 }
 
 /// The losses of a batch, in the order of the fields of [`Losses`]. `grids` is

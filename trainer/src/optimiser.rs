@@ -70,21 +70,21 @@ impl Optimiser {
         .map(|(name, tensor)| (name, tensor.detach()))
     }
 
-    /// Moves the weights down the gradient of `loss`. Muon's iteration computes in `kind`.
-    pub fn step(&mut self, loss: &Tensor, rates: &Tensor, settings: &Settings, kind: Kind) {
-        let leaves = [&self.weights.convolutions, &self.weights.rest];
-        let gradients = Tensor::run_backward(&[loss], &leaves, false, false);
-        let [mut convolutions, mut rest] = leaves.map(Tensor::detach);
+    /// Moves the weights down a gradient. Muon's iteration computes in `kind`.
+    pub fn step(&mut self, gradient: &Parameters, rates: &Tensor, settings: &Settings, kind: Kind) {
+        let [mut convolutions, mut rest] =
+            [&self.weights.convolutions, &self.weights.rest].map(Tensor::detach);
         let [muon_rate, adam_rate, average_rate] = [0, 1, 2].map(|index| rates.select(0, index));
 
-        drop(self.momentum.lerp_(&gradients[0], 1.0 - settings.momentum));
-        let direction = orthogonalise(&gradients[0].lerp(&self.momentum, settings.momentum), kind);
+        drop(self.momentum.lerp_(&gradient.convolutions, 1.0 - settings.momentum));
+        let direction =
+            orthogonalise(&gradient.convolutions.lerp(&self.momentum, settings.momentum), kind);
         // This gives the update the size of a typical Adam update, whatever the net's width.
         let size = 0.2 * (direction.size()[2] as f64).sqrt();
         convolutions -= (direction * size + &convolutions * settings.weight_decay) * muon_rate;
 
-        drop(self.mean.lerp_(&gradients[1], 1.0 - ADAM_BETAS.0));
-        drop(self.variance.lerp_(&gradients[1].square(), 1.0 - ADAM_BETAS.1));
+        drop(self.mean.lerp_(&gradient.rest, 1.0 - ADAM_BETAS.0));
+        drop(self.variance.lerp_(&gradient.rest.square(), 1.0 - ADAM_BETAS.1));
         rest -= (&self.mean / (self.variance.sqrt() + ADAM_EPSILON)
             + &rest * settings.weight_decay)
             * adam_rate;

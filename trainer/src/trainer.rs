@@ -82,6 +82,11 @@ impl Trainer {
         })
     }
 
+    /// Lets the steps that the calling thread takes on the CPU use this many threads.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.learner.set_threads(threads);
+    }
+
     /// Starts the learning rate from nothing again.
     pub fn warm_up_again(&mut self) {
         self.counters.warm_from = self.counters.steps;
@@ -157,7 +162,7 @@ impl Trainer {
             self.learner.load(rates, |grids, values| {
                 self.training.sample(&self.board, rng, grids, values)
             })?;
-            self.learner.learn()
+            self.learner.learn(self.counters.steps)
         })?;
         self.counters.steps += 1;
         self.counters.credit -= self.settings.batch as f64;

@@ -32,7 +32,7 @@ pub struct Learning<'a> {
     next_metrics: u64,
     checkpoint_gap: Duration,
     last_checkpoint: Instant,
-    /// libtorch's threads while self-play runs, while it waits, and now.
+    /// The trainer's threads while self-play runs, while it waits, and now.
     threads: (usize, usize, usize),
 }
 
@@ -43,7 +43,6 @@ impl<'a> Learning<'a> {
         feed: Option<&'a Feed>,
         games: Receiver<Vec<GameRecord>>,
     ) -> Result<Learning<'a>> {
-        let all = if plan.device.is_gpu() { 1 } else { plan.threads };
         Ok(Learning {
             next_metrics: next_metrics(trainer.steps()),
             trainer,
@@ -53,7 +52,7 @@ impl<'a> Learning<'a> {
             publish_steps: plan.settings.get("trainer.publish_steps")?,
             checkpoint_gap: Duration::from_secs_f64(plan.settings.get("store.checkpoint_seconds")?),
             last_checkpoint: Instant::now(),
-            threads: ((all / 2).max(1), all, 0),
+            threads: ((plan.threads / 2).max(1), plan.threads, 0),
         })
     }
 
@@ -122,7 +121,7 @@ impl<'a> Learning<'a> {
         let (beside, alone, now) = &mut self.threads;
         let wanted = if behind { *alone } else { *beside };
         if std::mem::replace(now, wanted) != wanted {
-            tch::set_num_threads(wanted as i32);
+            self.trainer.set_threads(wanted);
         }
     }
 
