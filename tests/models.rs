@@ -1,0 +1,63 @@
+//! What can be done with a trained model.
+
+use std::fs;
+
+use crate::program::{Folder, TINY, executable, source};
+
+fn trained() -> Folder {
+    let folder = Folder::new();
+    folder.run(&format!("train hex:4 --run r --steps 60 {TINY}"));
+    folder
+}
+
+#[test]
+fn an_exported_model_plays_as_its_run_does_at_any_size_with_any_kernel() {
+    let folder = trained();
+    folder.run("export r -o net.safetensors");
+    let score = |model: &str| {
+        folder.json(&format!("score {model} '{}'", source("positions/hex-7.jsonl")))
+    };
+    assert_eq!(score("net.safetensors"), score("r"));
+    assert_eq!(score("r --set device.kernel=portable"), score("r"));
+    folder.run("train hex:6 --run larger --init net.safetensors --steps 1 --device cpu");
+    assert_eq!(folder.status("larger")["settings"]["net"], "1x16");
+}
+
+#[test]
+fn positions_as_windows_saves_them_get_the_same_marks() {
+    let folder = trained();
+    let clean = fs::read_to_string(source("positions/hex-5.jsonl")).unwrap();
+    folder.write("clean.jsonl", &clean);
+    folder.write("saved.jsonl", format!("\u{feff}{}", clean.replace('\n', "\r\n\r\n")));
+    assert_eq!(folder.json("score r saved.jsonl"), folder.json("score r clean.jsonl"));
+}
+
+#[test]
+fn the_engine_plays_a_game_to_its_end() {
+    let moves = "genmove b\ngenmove w\n".repeat(8);
+    let replies = trained().converse("gtp --model r --visits 4", &format!("{moves}final_score\n"));
+    let last = replies.trim_end().lines().last().unwrap();
+    assert!(["= B+", "= W+"].contains(&last), "{replies}");
+}
+
+#[test]
+fn a_match_can_be_against_a_gtp_program() {
+    let weak = format!("gtp:'{}' gtp --game hex:5 --visits 1", executable().display());
+    let played = Folder::new().json(&format!("match none \"{weak}\" --game hex:5 --pairs 10"));
+    assert_eq!(played["games"], 20);
+    assert!(played["score"].as_f64().unwrap() > 0.7, "{played}");
+}
+
+#[test]
+fn bench_reports_each_rate_and_a_signature_that_repeats() {
+    let folder = Folder::new();
+    let figures = folder.json("bench --game hex:5 --net 1x16 --seconds 0.02 --device cpu");
+    let rates = ["native_evaluations", "libtorch_evaluations", "self_play_evaluations"];
+    for rate in rates.into_iter().chain(["search_simulations", "trained_rows"]) {
+        assert!(figures[rate].as_f64().unwrap() > 0.0, "{rate}");
+    }
+    let line = "bench --game hex:5 --net 1x16 --seconds 0.02 --only search --device cpu";
+    let again = folder.json(&format!("{line} --set device.kernel=portable"));
+    assert!(!figures["search_signature"].is_null());
+    assert_eq!(again["search_signature"], figures["signature"]);
+}

@@ -1,0 +1,113 @@
+//! Starting, stopping, resuming and watching a run.
+
+use serde_json::Value;
+
+use crate::program::{Folder, TINY, python, success, wait_until};
+
+fn count(status: &Value, field: &str) -> u64 {
+    status[field].as_u64().unwrap_or(0)
+}
+
+#[test]
+fn each_game_ends_with_a_rated_model_and_its_counts() {
+    for game in ["hex:4x5", "y:5", "cylinder:3x4"] {
+        let folder = Folder::new();
+        folder.run(&format!("train {game} --games 300 {TINY}"));
+        let status = folder.status(&format!("runs/{}", game.replace(':', "-")));
+        assert_eq!((status["game"].as_str(), count(&status, "games")), (Some(game), 300));
+        assert_eq!(status["state"], "finished");
+        for field in ["positions", "steps", "evaluations", "self_play_macs", "promotions"] {
+            assert!(count(&status, field) > 0, "{field} in {status}");
+        }
+        assert!(status["seconds"].as_f64().unwrap() > 0.0);
+        assert!(status["models"][0]["rating"].is_number(), "{status}");
+    }
+}
+
+#[test]
+fn one_thread_and_a_seed_repeat_exactly() {
+    let folder = Folder::new();
+    let weights = [("a", "1"), ("b", "1"), ("c", "2")].map(|(run, seed)| {
+        let options = TINY.replace("--seed 1", &format!("--seed {seed}"));
+        folder.run(&format!("train hex:5 --run {run} --steps 100 {options}"));
+        folder.weights(run)
+    });
+    assert!(weights[0] == weights[1]);
+    assert!(weights[0] != weights[2]);
+}
+
+#[test]
+fn a_resumed_run_keeps_its_settings_and_takes_new_ones() {
+    let folder = Folder::new();
+    folder.run(&format!("train hex:4 --run r --steps 20 {TINY} --set trainer.batch=32"));
+    let before = folder.status("r");
+    folder.run("train hex:4 --run r --steps 30 --device cpu --set selfplay.simulations=9");
+    let after = folder.status("r");
+    assert_eq!([count(&before, "steps"), count(&after, "steps")], [20, 50]);
+    assert!(count(&after, "games") >= count(&before, "games"));
+    assert_eq!(after["settings"]["trainer.batch"], 32);
+    assert_eq!(after["settings"]["selfplay.simulations"], 9);
+    assert_eq!(after["settings"]["net"], "1x16");
+}
+
+#[test]
+fn total_minutes_count_earlier_time() {
+    let folder = Folder::new();
+    folder.run(&format!("train hex:4 --run r --minutes 0.03 {TINY}"));
+    let before = folder.status("r");
+    folder.run("train hex:4 --run r --total-minutes 0.01 --device cpu");
+    assert_eq!(folder.status("r"), before);
+}
+
+#[test]
+fn a_signal_saves_and_stops_a_run_that_no_second_trainer_can_enter() {
+    let folder = Folder::new();
+    let line = format!("train hex:5 --run r {TINY} --set store.checkpoint_seconds=0.2");
+    let mut steps = 0;
+    for signal in ["INT", "TERM"] {
+        let running = folder.start(&line);
+        wait_until(|| count(&folder.status("r"), "steps") > steps);
+        assert_eq!(folder.status("r")["state"], "training");
+        folder.refuses(&line, 1, &["in use", "--run"]);
+        success(running.signal(signal));
+        let status = folder.status("r");
+        assert_eq!(status["state"], "stopped");
+        assert!(count(&status, "promotions") > 0);
+        steps = count(&status, "steps");
+    }
+}
+
+#[test]
+fn self_play_can_follow_the_promoted_models() {
+    let folder = Folder::new();
+    let weights = ["latest", "promoted"].map(|follow| {
+        let set = format!("--set selfplay.follow={follow}");
+        folder.run(&format!("train hex:4 --run {follow} --steps 200 {TINY} {set}"));
+        folder.weights(follow)
+    });
+    assert!(weights[0] != weights[1]);
+    assert!(count(&folder.status("promoted"), "promotions") > 0);
+}
+
+#[test]
+fn tensorboard_reads_the_curves_of_a_resumed_run() {
+    let folder = Folder::new();
+    for _ in 0..2 {
+        folder.run(&format!("train hex:5 --run r --steps 100 {TINY}"));
+    }
+    let curves = python("tests/read_curves.py", &[&folder.path("r/tensorboard")]);
+    let points = curves["loss/policy"].as_array().unwrap();
+    let steps: Vec<u64> = points.iter().map(|point| point[0].as_u64().unwrap()).collect();
+    assert!(steps.is_sorted() && steps[0] < 100 && steps.last() == Some(&200), "{steps:?}");
+    assert!(points[points.len() - 1][1].as_f64() < points[0][1].as_f64());
+    assert!(curves["validation/value"].is_array() && curves["speed/games"].is_array());
+}
+
+#[test]
+fn a_log_that_is_no_terminal_has_plain_lines() {
+    let output = Folder::new().output("train hex:4 --steps 20 --net 1x16");
+    let log = String::from_utf8_lossy(&output.stderr).into_owned();
+    success(output);
+    assert!(log.starts_with("using ") && log.contains("promoted as @1"), "{log}");
+    assert!(!log.contains(['\r', '\x1b']), "{log:?}");
+}
