@@ -10,7 +10,7 @@ from .program import MeasureError
 
 
 def rate(python: Path | str, peer: str, *arguments: object) -> tuple[float, str]:
-    """The best rate that a peer's program finds, and the way that gave it."""
+    """The best rate that a peer's program finds, and the arguments that ask for that way alone."""
     program = Path(__file__).with_name(f"{peer}_peer.py")
     finished = subprocess.run(
         [python, "-I", program, *map(str, arguments)], capture_output=True, text=True, check=False

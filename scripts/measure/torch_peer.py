@@ -18,6 +18,7 @@ from torch import nn
 from torch.nn import functional
 
 PLANES = 8
+LAYOUTS = ["channels_last", "contiguous_format"]
 
 
 def build(blocks: int, channels: int, heads: int) -> Any:
@@ -64,7 +65,8 @@ def rate(work: Callable[[], object], device: str, seconds: float) -> float:
     return done / (time.perf_counter() - start)
 
 
-def measure(options: argparse.Namespace, batch: int, kind: Any, layout: Any) -> float:
+def measure(options: argparse.Namespace, batch: int, kind_name: str, layout_name: str) -> float:
+    kind, layout = getattr(torch, kind_name), getattr(torch, layout_name)
     blocks, channels = map(int, options.net.split("x"))
     device, side = options.device, options.side
     net = build(blocks, channels, 3 if options.train else 1).to(device, memory_format=layout)
@@ -101,16 +103,18 @@ def main() -> None:
     parser.add_argument("--batches", type=int, nargs="+", required=True)
     parser.add_argument("--seconds", type=float, default=1.0)
     parser.add_argument("--train", action="store_true")
+    parser.add_argument("--kinds", nargs="+")
+    parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS)
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.backends.cudnn.benchmark = True
-    kinds = [torch.float32, torch.bfloat16]
+    kinds = ["float32", "bfloat16"]
     if options.device != "cpu":
-        kinds = [torch.bfloat16 if options.train else torch.float16]
-    layouts = [torch.channels_last, torch.contiguous_format]
-    trials = itertools.product(options.batches, kinds, layouts)
-    results = [{"rate": measure(options, *trial), "way": str(trial)} for trial in trials]
-    print(json.dumps(max(results, key=lambda result: float(str(result["rate"])))))
+        kinds = ["bfloat16" if options.train else "float16"]
+    trials = itertools.product(options.batches, options.kinds or kinds, options.layouts)
+    best, (batch, kind, layout) = max((measure(options, *trial), trial) for trial in trials)
+    way = f"--batches {batch} --kinds {kind} --layouts {layout}"
+    print(json.dumps({"rate": best, "way": way}))
 
 
 if __name__ == "__main__":

@@ -1,59 +1,70 @@
-"""The virtual environment that holds the linters and the tests' Python clients."""
+"""The virtual environments in the cache: the linters and the tests' clients, and the peers."""
 
 from __future__ import annotations
 
 import shutil
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from . import cache, pip
 from .messages import SetupError, say, size
 
-REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 OLDEST_PYTHON = (3, 10)
-DOWNLOAD_MB = 110
-INSTALLED_MB = 450
 
 
-def check_python() -> None:
-    """Fails if the tools have to be installed and this Python cannot run them."""
-    if sys.version_info < OLDEST_PYTHON and not _up_to_date(cache.root() / "venv"):
-        raise SetupError("the test tools need Python 3.10 or later. Put one on PATH as python3.")
+class Environment(NamedTuple):
+    purpose: str
+    folder: str
+    requirements: Path
+    download_mb: int
+    installed_mb: int
 
 
-def ensure() -> Path:
+TOOLS = Environment("the test tools", "venv", Path(__file__).with_name("requirements.txt"), 110, 450)
+PEERS = Environment("the peers", "peers", Path(__file__).with_name("peers.txt"), 2800, 5000)
+
+
+def check_python(wanted: Environment = TOOLS) -> None:
+    """Fails if the environment has to be installed and this Python cannot run it."""
+    if sys.version_info < OLDEST_PYTHON and not _up_to_date(wanted):
+        raise SetupError(f"{wanted.purpose} need Python 3.10 or later. Put one on PATH as python3.")
+
+
+def ensure(wanted: Environment = TOOLS) -> Path:
     """The environment's `bin` folder."""
-    check_python()
-    venv = cache.root() / "venv"
-    if not _up_to_date(venv):
+    check_python(wanted)
+    if not _up_to_date(wanted):
         with cache.locked():
-            if not _up_to_date(venv):
-                _install(venv)
-    return venv / "bin"
+            if not _up_to_date(wanted):
+                _install(wanted)
+    return cache.root() / wanted.folder / "bin"
 
 
-def _up_to_date(venv: Path) -> bool:
+def _up_to_date(wanted: Environment) -> bool:
     # The link to Python dangles once the interpreter that made the environment is removed.
-    record = venv / REQUIREMENTS.name
+    venv = cache.root() / wanted.folder
+    record = venv / wanted.requirements.name
     return (
         (venv / "bin/python").exists()
         and record.exists()
-        and record.read_bytes() == REQUIREMENTS.read_bytes()
+        and record.read_bytes() == wanted.requirements.read_bytes()
     )
 
 
-def _install(venv: Path) -> None:
+def _install(wanted: Environment) -> None:
+    venv = cache.root() / wanted.folder
     say(
-        f"installing the test tools in {venv}: "
-        f"about {size(DOWNLOAD_MB)} to download, {size(INSTALLED_MB)} on disk"
+        f"installing {wanted.purpose} in {venv}: "
+        f"about {size(wanted.download_mb)} to download, {size(wanted.installed_mb)} on disk"
     )
-    cache.require_space(DOWNLOAD_MB + INSTALLED_MB)
+    cache.require_space(wanted.download_mb + wanted.installed_mb)
     # A venv cannot be moved into place, so a record that is written last vouches for it.
-    record = venv / REQUIREMENTS.name
+    record = venv / wanted.requirements.name
     record.unlink(missing_ok=True)
-    if not pip.install(REQUIREMENTS, venv):
+    if not pip.install(wanted.requirements, venv):
         raise SetupError(
-            f"pip could not install {REQUIREMENTS}. "
+            f"pip could not install {wanted.requirements}. "
             "Check the network and `python3 -m pip config list`, then run this again."
         )
-    shutil.copyfile(REQUIREMENTS, record)
+    shutil.copyfile(wanted.requirements, record)

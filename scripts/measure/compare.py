@@ -1,0 +1,168 @@
+"""Measures hexzero beside ONNX Runtime and PyTorch on this machine's CPU, in about ten minutes.
+
+Each ratio is of the medians of rounds that alternate between its two sides.
+"""
+
+from __future__ import annotations
+
+import argparse
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from setup import tools
+from setup.messages import SetupError
+
+from . import peers
+from .program import BUILT, Hexzero, MeasureError
+
+ONNX_BATCHES = [1, 4, 8, 16, 32, 64, 128]
+TORCH_BATCHES = [64, 128, 256, 512]
+Rate = Callable[[], float]
+
+
+def row(name: str, ours: str, beside: str, result: str, target: str) -> None:
+    print(f"{name:<36}{ours:>10}  {beside:<50}{result:>8}  {target}", flush=True)
+
+
+@dataclass
+class Comparison:
+    hexzero: Hexzero
+    folder: Path
+    rounds: int
+    seconds: float
+
+    def bench(self, part: str, *arguments: object) -> dict[str, Any]:
+        threads = () if "--threads" in arguments else ("--threads", 1)
+        return self.hexzero.figures(
+            *("bench", "--device", "cpu", "--only", part, "--seconds", self.seconds),
+            *threads,
+            *arguments,
+        )
+
+    def ours(self, part: str, figure: str, *arguments: object) -> Rate:
+        return lambda: float(self.bench(part, *arguments)[figure])
+
+    def peer(self, name: str, *arguments: object) -> tuple[Rate, str]:
+        """The peer's rate in the way that suits it best, and that way."""
+        python = tools.ensure(tools.PEERS) / "python"
+        _, way = peers.rate(python, name, *arguments, "--seconds", self.seconds / 2)
+        best = [*arguments, *way.split(), "--seconds", self.seconds]
+        return lambda: peers.rate(python, name, *best)[0], " ".join(way.split()[1::2])
+
+    def medians(self, *rates: Rate) -> list[float]:
+        rounds = [[rate() for rate in rates] for _ in range(self.rounds)]
+        return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+    def ratio(self, name: str, ours: Rate, beside: tuple[Rate, str], target: str) -> None:
+        mine, theirs = self.medians(ours, beside[0])
+        row(name, f"{mine:,.0f}", f"{theirs:,.0f} {beside[1]}", f"{mine / theirs:.2f}x", target)
+
+    def forward(self) -> None:
+        for game, net, single, target in [
+            ("hex:9", "4x32", False, "1.9x"),
+            ("hex:11", "6x64", False, "1.5x"),
+            ("y:13", "4x32", False, "3.5x"),
+            ("hex:9", "4x32", True, "3x"),
+        ]:
+            kind, side = game.split(":")
+            run, graph = self.folder / f"{kind}{side}", self.folder / f"{kind}{side}.onnx"
+            if not graph.exists():
+                self.hexzero.run(
+                    *("train", game, "--net", net, "--games", 8, "--run", run, "--device", "cpu")
+                )
+                self.hexzero.run("export", run, "-o", graph)
+            batches = [1] if single else ONNX_BATCHES
+            theirs, way = self.peer("onnx", "--model", graph, "--side", side, "--batches", *batches)
+            figure = "native_evaluations_singly" if single else "native_evaluations"
+            name = f"forward, {game} {net}{', batch 1' if single else ''}"
+            ours = self.ours("native", figure, "--model", run)
+            self.ratio(name, ours, (theirs, f"ONNX Runtime, {way}"), target)
+
+    def kernel(self) -> None:
+        best = self.bench("rules")["kernel"]
+        for kernel in dict.fromkeys([best, "avx2"] if best != "portable" else []):
+            subject = ["--game", "hex:11", "--net", "6x64", "--set", f"device.kernel={kernel}"]
+            (share,) = self.medians(self.ours("kernel", "kernel_share_of_peak", *subject))
+            row(f"convolution, {kernel}", "", "the core's measured peak", f"{share:.0%}", "90%")
+
+    def self_play(self) -> None:
+        def playing(*arguments: object) -> Rate:
+            return self.ours("self-play", "self_play_evaluations", *arguments)
+
+        for game in ["hex:9", "y:13"]:
+            bare = self.ours("native", "native_evaluations", "--game", game), "bare forward pass"
+            self.ratio(f"self-play, {game} 4x32", playing("--game", game), bare, "0.8x")
+        self.ratio("self-play, 2 threads", playing("--threads", 2), (playing(), "1 thread"), "1.85x")
+        libtorch = playing("--set", "device.backend=libtorch"), "self-play with libtorch"
+        self.ratio("self-play, native", playing(), libtorch, "2x")
+        (feed,) = self.medians(self.ours("feed", "feed_evaluations", "--game", "hex:11"))
+        row("feeding a GPU's batcher, hex:11", f"{feed:,.0f}", "", "", "250,000")
+
+    def training(self) -> None:
+        for side, net in [(9, "4x32"), (11, "6x64")]:
+            peer = ["--device", "cpu", "--train", "--net", net, "--side", side]
+            theirs, way = self.peer("torch", *peer, "--batches", *TORCH_BATCHES)
+            ours = self.ours("training", "trained_rows", "--game", f"hex:{side}", "--net", net)
+            self.ratio(f"trained rows, hex:{side} {net}", ours, (theirs, f"PyTorch, {way}"), "1.2x")
+
+    def run(self) -> None:
+        def used() -> float:
+            usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return usage.ru_utime + usage.ru_stime
+
+        run = self.folder / "trained"
+        start, before = time.monotonic(), used()
+        self.hexzero.run(
+            *("train", "hex:9", "--net", "4x32", "--minutes", 1, "--run", run),
+            *("--device", "cpu", "--threads", 2),
+        )
+        busy = (used() - before) / (time.monotonic() - start) / 2
+        row("cores busy, a minute of hex:9", "", "", f"{busy:.1%}", "95%")
+        same = self.bench("accuracy", "--model", run)["native_same_top_move"]
+        row("same top move, that run's net", "", "f32", f"{same:.1%}", "97%")
+
+    def sizes(self) -> None:
+        for side in [6, 9, 13, 19]:
+            ours = self.ours("self-play", "self_play_evaluations", "--game", f"hex:{side}")
+            (rate,) = self.medians(ours)
+            cell = f"{1e9 / rate / side**2:.0f} ns"
+            row(f"self-play, hex:{side} 4x32", f"{rate:,.0f}", "time for each cell", cell, "level")
+
+
+PARTS = {
+    "forward": Comparison.forward,
+    "kernel": Comparison.kernel,
+    "self-play": Comparison.self_play,
+    "training": Comparison.training,
+    "run": Comparison.run,
+    "sizes": Comparison.sizes,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=1.0, help="the length of one measurement")
+    parser.add_argument(
+        "--programs", type=Path, default=BUILT, help="the folder of hexzero and hexzero-torch"
+    )
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    row("per second, on one thread", "hexzero", "beside", "result", "target")
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            hexzero = Hexzero(options.programs)
+            comparison = Comparison(hexzero, Path(folder), options.rounds, options.seconds)
+            for part in options.only:
+                PARTS[part](comparison)
+    except (MeasureError, SetupError, OSError) as error:
+        sys.exit(f"compare: {error}")
