@@ -59,5 +59,5 @@ fn bench_reports_each_rate_and_a_signature_that_repeats() {
     let line = "bench --game hex:5 --net 1x16 --seconds 0.02 --only search --device cpu";
     let again = folder.json(&format!("{line} --set device.kernel=portable"));
     assert!(!figures["search_signature"].is_null());
-    assert_eq!(again["search_signature"], figures["signature"]);
+    assert_eq!(again["search_signature"], figures["search_signature"]);
 }

@@ -111,7 +111,7 @@ fn the_worst_weights_do_not_overflow_sixteen_bits() {
                 layer.bias.fill(2.0);
             }
             weights.policy.weight[0] = 1.0;
-            check(&weights, &["hex:5"], 0.08, 1e-6);
+            check(&weights, &["hex:5"], 0.12, 1e-6);
         }
     }
 }

@@ -219,7 +219,6 @@ mod tests {
                         distance(&found.weight, &exact.weight),
                         distance(&found.bias, &exact.bias),
                     ];
-                    eprintln!("{game} {kernel:?} {name} {errors:?}");
                     // Rounding turns a few rectifiers on or off. A wrong term is an error near 1.
                     assert!(errors.iter().all(|&error| error < 0.25), "{game} {name} {errors:?}");
                 }
