@@ -1,11 +1,11 @@
 //! A game's tables: cells, links, sides and symmetries.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Colour, Ending, Game, Grid, Layout, MoveError, NEIGHBOUR_STEPS, Point, Shape, View};
+use crate::{Colour, Ending, Game, Grid, MoveError, NEIGHBOUR_STEPS, Patterns, Point, Shape, View};
 
 /// A cell of one board. Cells are numbered from zero, by row and then by column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,16 +44,13 @@ pub struct Board {
     swap_pieces: Option<Vec<Cell>>,
     grid: Grid,
     views: [Vec<View>; 2],
+    patterns: OnceLock<Patterns>,
 }
 
 impl Board {
     /// The board of a game.
     pub fn new(game: Game) -> Arc<Board> {
-        Board::from_layout(game, &game.layout())
-    }
-
-    /// The board that a layout describes, under the name `game`.
-    pub fn from_layout(game: Game, layout: &Layout) -> Arc<Board> {
+        let layout = &game.layout();
         let first_names: HashMap<Point, Point> =
             layout.glued.iter().map(|&(first, second)| (second, first)).collect();
         let mut points = Vec::new();
@@ -120,6 +117,7 @@ impl Board {
             swap_pieces: layout.swap_pieces.as_ref().map(|map| table(map)),
             grid: Grid::of(layout),
             views: [Vec::new(), Vec::new()],
+            patterns: OnceLock::new(),
             points,
             cells_by_point,
         };
@@ -204,6 +202,11 @@ impl Board {
     /// Where White's stone goes when it swaps pieces with Black's on `cell`, if this board allows it.
     pub fn swapped(&self, cell: Cell) -> Option<Cell> {
         self.swap_pieces.as_ref().map(|table| table[cell.index()])
+    }
+
+    /// The patterns of dead and captured cells.
+    pub fn patterns(&self) -> &Patterns {
+        self.patterns.get_or_init(|| Patterns::new(self))
     }
 
     /// The rectangle in which a network sees this board.

@@ -1,17 +1,21 @@
-//! The layout of each kind of game. A new game is a name in `game.rs` and a function here.
+//! The layout of each kind of game. A new game is a name in `kind.rs` and a function here.
 
 use crate::layout::PointMap;
-use crate::{Ending, Game, Kind, Layout, Point, Shape};
+use crate::{Colour, Ending, Family, Game, Layout, Point, Shape};
 
 impl Game {
     /// The description of this game.
     pub fn layout(self) -> Layout {
         let (columns, rows) = (self.columns() as i32, self.rows() as i32);
-        match self.kind() {
-            Kind::Hex => hex(columns, rows),
-            Kind::Y => y(columns),
-            Kind::Cylinder => cylinder(columns, rows),
-        }
+        let layout = match self.kind().family() {
+            Family::Hex => hex(columns, rows),
+            Family::Y => y(columns),
+            Family::Cylinder => cylinder(columns, rows),
+            Family::YHexagon => y_hexagon(columns / 2),
+            Family::Projective => projective(columns / 2),
+            Family::Bridgit => bridgit(columns),
+        };
+        Layout { ending: self.kind().ending(), ..layout }
     }
 }
 
@@ -89,5 +93,62 @@ fn cylinder(columns: i32, rows: i32) -> Layout {
         ..hex(columns, rows)
     };
     layout.shapes[1] = Shape::OddLoop;
+    layout
+}
+
+/// A point's three coordinates, which add up to zero, about the centre of a hexagon.
+fn centred(radius: i32, p: Point) -> [i32; 3] {
+    [p.column - radius, p.row - radius, 2 * radius - p.column - p.row]
+}
+
+fn steps_from_centre(radius: i32, p: Point) -> i32 {
+    centred(radius, p).into_iter().fold(0, |most, coordinate| most.max(coordinate.abs()))
+}
+
+/// The maps of a hexagon that keep Y's three sides, each followed by a half turn if `sign` is -1.
+fn hexagon_maps(radius: i32, sign: i32) -> [PointMap; 6] {
+    [(0, 1, 1), (1, 2, 1), (2, 0, 1), (1, 0, -1), (2, 1, -1), (0, 2, -1)].map(|(i, j, mirror)| {
+        Box::new(move |p| {
+            let coordinates = centred(radius, p).map(|coordinate| sign * mirror * coordinate);
+            Point::new(radius + coordinates[i], radius + coordinates[j])
+        }) as PointMap
+    })
+}
+
+fn y_hexagon(radius: i32) -> Layout {
+    let extent = 2 * radius + 1;
+    let inside = |p| steps_from_centre(radius, p) <= radius;
+    let side = |k: usize| {
+        let on_side =
+            |p| centred(radius, p)[k] == radius || centred(radius, p)[(k + 1) % 3] == -radius;
+        points(extent, extent, |p| inside(p) && on_side(p))
+    };
+    let shape = Shape::Join((0..3).map(side).collect());
+    Layout {
+        points: points(extent, extent, inside),
+        shapes: [shape.clone(), shape],
+        symmetries: hexagon_maps(radius, 1).into(),
+        ..y(extent)
+    }
+}
+
+fn projective(radius: i32) -> Layout {
+    let mut layout = y_hexagon(radius);
+    let first_half = layout.points[..layout.points.len() / 2].iter();
+    let rim = first_half.filter(|&&p| steps_from_centre(radius, p) == radius);
+    layout.glued =
+        rim.map(|&p| (p, Point::new(2 * radius - p.column, 2 * radius - p.row))).collect();
+    layout.shapes = [Shape::OddLoop, Shape::OddLoop];
+    layout.symmetries.extend(hexagon_maps(radius, -1));
+    layout
+}
+
+fn bridgit(extent: i32) -> Layout {
+    let mut layout = hex(extent, extent);
+    let fixed = layout.points.iter().filter(|p| (p.column + p.row) % 2 == 1);
+    layout.fixed_stones = fixed.map(|&p| (p, Colour::BOTH[p.column as usize % 2])).collect();
+    // The fixed stones make the lattice's slant irrelevant, so the mirrors keep results too.
+    layout.symmetries.push(Box::new(move |p| Point::new(extent - 1 - p.column, p.row)));
+    layout.symmetries.push(Box::new(move |p| Point::new(p.column, extent - 1 - p.row)));
     layout
 }

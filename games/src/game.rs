@@ -5,58 +5,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Family, Kind};
+
 /// No board has more columns or rows than this: columns are single letters.
 pub const MAX_SIDE: usize = 26;
-
-/// A game apart from its size. One model plays every size of one kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// Each player joins two opposite sides of a parallelogram.
-    Hex,
-    /// Each player joins the three sides of a triangle.
-    Y,
-    /// Black joins the ends of a cylinder, and White rings it.
-    Cylinder,
-}
-
-impl Kind {
-    /// Every kind.
-    pub const ALL: [Kind; 3] = [Kind::Hex, Kind::Y, Kind::Cylinder];
-
-    /// The part of a game's name before the colon.
-    pub fn name(self) -> &'static str {
-        match self {
-            Kind::Hex => "hex",
-            Kind::Y => "y",
-            Kind::Cylinder => "cylinder",
-        }
-    }
-
-    /// Whether boards of this kind can leave part of the rectangle round them without cells.
-    pub fn has_holes(self) -> bool {
-        match self {
-            Kind::Hex | Kind::Cylinder => false,
-            Kind::Y => true,
-        }
-    }
-
-    fn sizes(self) -> &'static str {
-        match self {
-            Kind::Hex => "hex:N or hex:WxH, with sides from 1 to 26, such as hex:9",
-            Kind::Y => "y:N, with N from 1 to 26, such as y:9",
-            Kind::Cylinder => {
-                "cylinder:CxH, with a circumference from 3 to 26 and 1 to 26 rows, \
-                 such as cylinder:5x7"
-            }
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
 
 /// Why a text is not the name of a game.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,20 +31,16 @@ pub enum GameError {
 #[serde(try_from = "String", into = "String")]
 pub struct Game {
     kind: Kind,
-    columns: usize,
-    rows: usize,
+    width: usize,
+    height: usize,
 }
 
 impl Game {
-    /// The game of this kind and size, if there is one.
-    pub fn new(kind: Kind, columns: usize, rows: usize) -> Result<Game, GameError> {
-        let fits = match kind {
-            Kind::Hex => true,
-            Kind::Y => columns == rows,
-            Kind::Cylinder => columns >= 3,
-        };
-        if fits && (1..=MAX_SIDE).contains(&columns) && (1..=MAX_SIDE).contains(&rows) {
-            Ok(Game { kind, columns, rows })
+    /// The game of this kind whose name has these numbers, if there is one.
+    pub fn new(kind: Kind, width: usize, height: usize) -> Result<Game, GameError> {
+        let in_range = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
+        if in_range && kind.has_size(width, height) {
+            Ok(Game { kind, width, height })
         } else {
             Err(GameError::Size(kind))
         }
@@ -103,14 +51,19 @@ impl Game {
         self.kind
     }
 
+    /// The two numbers of its name.
+    pub fn size(self) -> (usize, usize) {
+        (self.width, self.height)
+    }
+
     /// The number of columns.
     pub fn columns(self) -> usize {
-        self.columns
+        self.kind.extent(self.width)
     }
 
     /// The number of rows.
     pub fn rows(self) -> usize {
-        self.rows
+        self.kind.extent(self.height)
     }
 }
 
@@ -120,10 +73,11 @@ impl FromStr for Game {
     fn from_str(text: &str) -> Result<Game, GameError> {
         let text = text.trim().to_ascii_lowercase();
         let (name, size) = text.split_once(':').unwrap_or((&text, ""));
+        let name = if name == "misere-hex" { "rex" } else { name };
         let nearest = Kind::ALL
             .into_iter()
             .min_by_key(|kind| strsim::damerau_levenshtein(kind.name(), name))
-            .unwrap_or(Kind::Hex);
+            .unwrap_or(Kind::HEX);
         if nearest.name() != name {
             return Err(GameError::Unknown { name: name.to_owned(), nearest });
         }
@@ -137,10 +91,10 @@ impl FromStr for Game {
 
 impl fmt::Display for Game {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.columns == self.rows && self.kind != Kind::Cylinder {
-            write!(f, "{}:{}", self.kind, self.columns)
+        if self.width == self.height && self.kind.family() != Family::Cylinder {
+            write!(f, "{}:{}", self.kind, self.width)
         } else {
-            write!(f, "{}:{}x{}", self.kind, self.columns, self.rows)
+            write!(f, "{}:{}x{}", self.kind, self.width, self.height)
         }
     }
 }
@@ -170,6 +124,8 @@ mod tests {
             (" HEX:9X9 ", "hex:9"),
             ("hex:5x7", "hex:5x7"),
             ("y:26", "y:26"),
+            ("misere-hex:4", "rex:4"),
+            ("Misere-Y-Hexagon:13", "misere-y-hexagon:13"),
             ("cylinder:6x6", "cylinder:6x6"),
         ] {
             assert_eq!(typed.parse::<Game>().unwrap().to_string(), written);
@@ -185,6 +141,9 @@ mod tests {
             ("hex:27", "from 1 to 26"),
             ("hex:0", "from 1 to 26"),
             ("y:5x7", "y:N"),
+            ("t-rex:5x7", "t-rex:N"),
+            ("projective:2", "from 3 to 13"),
+            ("bridgit:14", "from 1 to 13"),
             ("cylinder:2x7", "circumference from 3"),
         ] {
             let message = typed.parse::<Game>().unwrap_err().to_string();

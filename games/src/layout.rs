@@ -12,7 +12,7 @@ pub enum Shape {
 }
 
 /// What making the shape does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ending {
     /// It wins.
     ShapeWins,

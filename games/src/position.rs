@@ -26,6 +26,16 @@ impl Outcome {
     }
 }
 
+/// The winner's colour, or `draw`.
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Outcome::Win(winner) => winner.fmt(f),
+            Outcome::Draw => f.write_str("draw"),
+        }
+    }
+}
+
 /// Why a move cannot be played.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MoveError {
@@ -85,6 +95,20 @@ impl Position {
         for &(cell, colour) in board.fixed_stones() {
             position.put(colour, cell);
         }
+        if board.ending() == Ending::ShapeLosesOrDraw && position.empty_count == 1 {
+            position.outcome = Some(Outcome::Draw);
+        }
+        position
+    }
+
+    /// The position with a stone or none for each cell. The board's fixed stones stay.
+    pub fn from_stones(board: &Arc<Board>, stones: &[Option<Colour>], to_move: Colour) -> Position {
+        let mut position = Position { to_move, ..Position::new(board) };
+        for (cell, stone) in board.cells().zip(stones) {
+            if let (Some(colour), None) = (stone, position.stone(cell)) {
+                position.put(*colour, cell);
+            }
+        }
         position
     }
 
@@ -131,6 +155,36 @@ impl Position {
     /// A hash of the stones and the player to move, the same in every process.
     pub fn key(&self) -> u64 {
         self.stone_key ^ scramble(u64::MAX - self.to_move.index() as u64)
+    }
+
+    /// The board's symmetries that leave the stones as they are, the identity first.
+    pub fn symmetries(&self) -> Vec<usize> {
+        let board = &self.board;
+        let keeps =
+            |&k: &usize| board.cells().all(|c| self.stone(board.image(k, c)) == self.stone(c));
+        (0..board.symmetry_count()).filter(keeps).collect()
+    }
+
+    /// Whether a stone on an empty cell would complete a colour's shape.
+    pub fn completes(&self, colour: Colour, cell: Cell) -> bool {
+        let own = self.board.links(cell).iter().filter(|l| self.stone(l.to) == Some(colour));
+        let mut roots = own.map(|link| {
+            let (mut at, mut odd) = (link.to.index(), link.crosses);
+            while usize::from(self.groups[at].parent) != at {
+                (at, odd) = (self.groups[at].parent.into(), odd != self.groups[at].odd);
+            }
+            (at, odd)
+        });
+        if let Some(all) = self.board.all_sides(colour) {
+            let sides = self.board.sides(colour, cell);
+            return roots.fold(sides, |sides, (root, _)| sides | self.groups[root].sides) == all;
+        }
+        while let Some((root, odd)) = roots.next() {
+            if roots.clone().any(|other| other == (root, !odd)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Plays for the player to move, on a cell that the caller knows to be empty.

@@ -5,26 +5,25 @@ mod common;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use common::board;
 use hexzero_games::Colour::{Black, White};
-use hexzero_games::{Board, Cell, Colour, Game, Kind, MoveError, Outcome, Position};
+use hexzero_games::{
+    Board, Cell, Colour, Ending, Family, Game, Kind, MoveError, Outcome, Point, Position,
+};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
-fn board(name: &str) -> Arc<Board> {
-    Board::new(name.parse().unwrap())
-}
-
 /// Every board of up to six columns and rows, and a large one of each kind.
 fn boards() -> Vec<Arc<Board>> {
     let sizes = (1..=6).flat_map(|columns| (1..=6).map(move |rows| (columns, rows)));
-    let sizes = sizes.chain([(26, 26)]);
+    let sizes = sizes.chain([(13, 13)]);
     let games = sizes.flat_map(|(columns, rows)| Kind::ALL.map(|k| Game::new(k, columns, rows)));
     games.flatten().map(Board::new).collect()
 }
 
-fn shuffled(board: &Board, seed: u64) -> Vec<Cell> {
-    let mut cells: Vec<Cell> = board.cells().collect();
+fn shuffled(board: &Arc<Board>, seed: u64) -> Vec<Cell> {
+    let mut cells: Vec<Cell> = Position::new(board).empty_cells().collect();
     cells.shuffle(&mut Pcg64Mcg::seed_from_u64(seed));
     cells
 }
@@ -37,35 +36,43 @@ fn played(game: &str, moves: &[&str]) -> Position {
     position
 }
 
-/// Whether a colour has its shape, from the coordinates alone: it uses none of the board's tables.
+/// Whether a colour has its shape, from the coordinates alone: it uses none of the board's links.
 fn has_shape(position: &Position, colour: Colour) -> bool {
-    let board = position.board();
-    let game = board.game();
-    let (columns, rows) = (game.columns() as i32, game.rows() as i32);
-    let own = board.cells().filter(|&cell| position.stone(cell) == Some(colour));
-    let mut left: HashSet<(i32, i32)> =
-        own.map(|cell| board.point(cell)).map(|point| (point.column, point.row)).collect();
+    let (board, game) = (position.board(), position.board().game());
+    let (family, columns, rows) = (game.kind().family(), game.columns() as i32, game.rows() as i32);
+    let (last, half) = (rows - 1, rows / 2);
+    let is_own = |&(c, r): &(i32, i32)| {
+        board.cell_at(Point::new(c, r)).is_some_and(|cell| position.stone(cell) == Some(colour))
+    };
+    let all = (0..columns).flat_map(|c| (0..rows).map(move |r| (c, r)));
+    let mut left: HashSet<(i32, i32)> = all.filter(is_own).collect();
+    let on_rim = |c, r| [c, r, c + r - half].iter().any(|k| [0, last].contains(k));
     while let Some(&start) = left.iter().next() {
-        // The cylinder is unrolled: a ring reaches one stone at two different columns.
-        let mut group = HashMap::new();
-        let mut ring = false;
-        let mut stack = vec![start];
-        while let Some((c, r)) = stack.pop() {
-            let stone = (if game.kind() == Kind::Cylinder { c.rem_euclid(columns) } else { c }, r);
-            ring |= group.get(&stone).is_some_and(|&unrolled| unrolled != c);
+        // The cylinder is unrolled, and jumps are counted: a loop reaches one stone in two ways.
+        let (mut group, mut ring) = (HashMap::new(), false);
+        let mut stack = vec![(start.0, start.1, false)];
+        while let Some((c, r, odd)) = stack.pop() {
+            let stone = (if family == Family::Cylinder { c.rem_euclid(columns) } else { c }, r);
+            ring |= group.get(&stone).is_some_and(|&way| way != (c, odd));
             if left.remove(&stone) {
-                group.insert(stone, c);
-                stack.extend([(c - 1, r), (c + 1, r), (c, r - 1), (c, r + 1)]);
-                stack.extend([(c + 1, r - 1), (c - 1, r + 1)]);
+                group.insert(stone, (c, odd));
+                let steps = [(-1, 0), (1, 0), (0, -1), (0, 1), (1, -1), (-1, 1)];
+                stack.extend(steps.map(|(across, down)| (c + across, r + down, odd)));
+                let jumps = family == Family::Projective && on_rim(c, r);
+                stack.extend(jumps.then_some((last - c, last - r, !odd)));
             }
         }
         let row = |row| group.keys().any(|&(_, r)| r == row);
         let column = |column| group.keys().any(|&(c, _)| c == column);
-        let made = match (game.kind(), colour) {
-            (Kind::Y, _) => row(0) && column(0) && group.keys().any(|(c, r)| c + r == rows - 1),
-            (_, Black) => row(0) && row(rows - 1),
-            (Kind::Hex, White) => column(0) && column(columns - 1),
-            (Kind::Cylinder, White) => ring,
+        let sum = |sum| group.keys().any(|&(c, r)| c + r == sum);
+        let made = match (family, colour) {
+            (Family::Y, _) => row(0) && column(0) && sum(last),
+            (Family::YHexagon, _) => {
+                (row(0) || column(last)) && (sum(3 * half) || row(last)) && (column(0) || sum(half))
+            }
+            (Family::Projective, _) | (Family::Cylinder, White) => ring,
+            (_, Black) => row(0) && row(last),
+            (_, White) => column(0) && column(columns - 1),
         };
         if made {
             return true;
@@ -76,17 +83,20 @@ fn has_shape(position: &Position, colour: Colour) -> bool {
 
 #[test]
 fn recorded_games_end_at_their_last_move_with_their_winner() {
-    assert_eq!(common::replay(include_str!("data/games.jsonl"), board), 175);
+    assert_eq!(common::replay(include_str!("data/games.jsonl")), 175);
 }
 
 #[test]
 fn a_full_board_has_exactly_one_winner_who_is_named_at_once() {
-    for board in boards() {
+    for board in boards().into_iter().filter(|board| board.ending() == Ending::ShapeWins) {
         for seed in 0..20 {
             let mut position = Position::new(&board);
             for cell in shuffled(&board, seed) {
                 let (before, mover) = (position.clone(), position.to_move());
                 position.play(cell);
+                if before.outcome().is_none() {
+                    assert_eq!(before.completes(mover, cell), position.outcome().is_some());
+                }
                 if before.outcome() != position.outcome() {
                     assert_eq!(position.outcome(), Some(Outcome::Win(mover)), "\n{position}");
                     assert!(has_shape(&position, mover), "{}\n{position}", board.game());
@@ -128,7 +138,15 @@ fn symmetries_are_distinct_permutations_with_the_identity_first() {
             assert!(board.cells().eq(table), "{}", board.game());
         }
     }
-    for (game, count) in [("hex:5", 2), ("hex:3x4", 2), ("y:5", 6), ("cylinder:5x4", 20)] {
+    for (game, count) in [
+        ("hex:5", 2),
+        ("hex:3x4", 2),
+        ("y:5", 6),
+        ("cylinder:5x4", 20),
+        ("y-hexagon:3", 6),
+        ("projective:4", 12),
+        ("bridgit:3", 4),
+    ] {
         assert_eq!(board(game).symmetry_count(), count, "{game}");
     }
 }
@@ -198,5 +216,21 @@ fn illegal_moves_are_refused() {
     assert_eq!(refusal("b2"), "the game is over");
     for name in ["c2", "a0", "a", "", "1a", "é1", "a+1", "a99999"] {
         assert!(refusal(name).contains("is not a cell of y:3"), "{name}");
+    }
+}
+
+#[test]
+fn shortest_routes_lead_to_the_shape() {
+    for game in ["hex:5", "y:6", "cylinder:5x4", "projective:4", "bridgit:4"] {
+        for colour in Colour::BOTH {
+            let mut position = Position::new(&board(game));
+            let mut stones = 0;
+            while position.outcome().is_none() {
+                position.try_play(colour, position.shortest_routes(colour)[0]).unwrap();
+                stones += 1;
+            }
+            assert!(stones <= 6, "{game} {colour}\n{position}");
+            assert_eq!(position.shortest_routes(colour.opponent()), []);
+        }
     }
 }

@@ -12,11 +12,15 @@ struct Record {
     winner: String,
 }
 
+pub fn board(name: &str) -> Arc<Board> {
+    Board::new(name.parse().unwrap())
+}
+
 /// Checks that each game ends exactly at its last move, with its winner. Returns how many there are.
-pub fn replay(lines: &str, board_of: impl Fn(&str) -> Arc<Board>) -> usize {
+pub fn replay(lines: &str) -> usize {
     for line in lines.lines() {
         let record: Record = serde_json::from_str(line).unwrap();
-        let board = board_of(&record.game);
+        let board = board(&record.game);
         let mut position = Position::new(&board);
         for name in &record.moves {
             let cell = board.parse_cell(name).unwrap();

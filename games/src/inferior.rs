@@ -1,0 +1,153 @@
+//! Dead cells, found from a cell's neighbours alone.
+//!
+//! A cell is dead if its colour cannot change who has the shape on any full board. That is so when
+//! one colour can never need it, since on a full board exactly one player has the shape. The
+//! patterns are worked out from each cell's links and sides, so they hold in every game.
+
+use std::collections::HashMap;
+
+use crate::{Board, Cell, Colour, Link};
+
+/// No cell has more neighbours.
+const PORTS: usize = 6;
+
+/// What a cell's neighbours make of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fate {
+    /// Whether the cell is dead.
+    pub is_dead: bool,
+    /// For each colour, a bit for each empty neighbour on which its stone would kill the cell.
+    killers: [u8; 2],
+}
+
+/// A cell and its neighbours, as a small graph.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Ring {
+    /// For each neighbour, a bit for itself and for each other that it touches on this side of the
+    /// seam.
+    touches: Vec<u8>,
+    /// For each colour, the sides of each neighbour and then those of the cell.
+    sides: [Vec<u8>; 2],
+    all_sides: [Option<u8>; 2],
+}
+
+impl Ring {
+    /// Whether every way in which a colour could use the cell has a way round it.
+    fn is_useless(&self, colour: Colour, stones: &[Option<Colour>]) -> bool {
+        let (sides, all) = (&self.sides[colour.index()], self.all_sides[colour.index()]);
+        let own_sides = sides[stones.len()];
+        let usable = || (0..stones.len()).filter(|&port| stones[port] != Some(colour.opponent()));
+        // The neighbours and sides that a stone on a port would reach through the colour's stones.
+        let reach = |port: usize| {
+            let (mut ports, mut reached) = (self.touches[port], sides[port]);
+            for stone in (0..PORTS).flat_map(|_| 0..stones.len()) {
+                if ports >> stone & 1 == 1 && stones[stone] == Some(colour) {
+                    (ports, reached) = (ports | self.touches[stone], reached | sides[stone]);
+                }
+            }
+            (ports, reached)
+        };
+        let reaches: Vec<(u8, u8)> = (0..stones.len()).map(reach).collect();
+        // With only two sides, a path can start afresh wherever it touches one.
+        let sides_join = all == Some(0b11);
+        all != Some(own_sides)
+            && usable().all(|a| {
+                let (ports, reached) = reaches[a];
+                let joined =
+                    |b: usize| ports >> b & 1 == 1 || (sides_join && reached & reaches[b].1 != 0);
+                reached & own_sides == own_sides && usable().all(joined)
+            })
+    }
+
+    /// The fate for each way to fill the neighbours, as a number in base 3.
+    fn fates(&self) -> Vec<Fate> {
+        let powers: Vec<usize> = (0..self.touches.len() as u32).map(|k| 3_usize.pow(k)).collect();
+        let is_dead = |code: usize| {
+            let stone = |power: &usize| (code / power % 3).checked_sub(1).map(|c| Colour::BOTH[c]);
+            let stones: Vec<_> = powers.iter().map(stone).collect();
+            Colour::BOTH.into_iter().any(|colour| self.is_useless(colour, &stones))
+        };
+        let dead: Vec<bool> = (0..3_usize.pow(powers.len() as u32)).map(is_dead).collect();
+        let fate = |code: usize| {
+            let killers = [1, 2].map(|digit| {
+                let kills =
+                    |&power: &usize| (code / power).is_multiple_of(3) && dead[code + digit * power];
+                powers.iter().rev().fold(0, |bits, power| bits << 1 | u8::from(kills(power)))
+            });
+            Fate { is_dead: dead[code], killers }
+        };
+        (0..dead.len()).map(fate).collect()
+    }
+}
+
+/// The patterns of one board.
+#[derive(Debug)]
+pub struct Patterns {
+    /// For each cell, its neighbours and the number of its table.
+    cells: Vec<(Vec<Cell>, usize)>,
+    tables: Vec<Vec<Fate>>,
+}
+
+impl Patterns {
+    pub(crate) fn new(board: &Board) -> Patterns {
+        let (mut numbers, mut tables) = (HashMap::new(), Vec::new());
+        let describe = |cell: Cell| {
+            let mut ports: Vec<Link> = Vec::new();
+            for link in board.links(cell) {
+                ports.extend((!ports.contains(link)).then_some(*link));
+            }
+            let touches = ports.iter().map(|a| {
+                let near = |b: &Link| Link { to: b.to, crosses: a.crosses != b.crosses };
+                let touches = |b| a == b || board.links(a.to).contains(&near(b));
+                ports.iter().rev().fold(0, |bits, b| bits << 1 | u8::from(touches(b)))
+            });
+            let neighbours: Vec<Cell> = ports.iter().map(|link| link.to).collect();
+            let sides = |c| neighbours.iter().chain([&cell]).map(|&n| board.sides(c, n)).collect();
+            let ring = Ring {
+                touches: touches.collect(),
+                sides: Colour::BOTH.map(sides),
+                all_sides: Colour::BOTH.map(|colour| board.all_sides(colour)),
+            };
+            let number = numbers.entry(ring).or_insert_with_key(|ring| {
+                tables.push(ring.fates());
+                tables.len() - 1
+            });
+            (neighbours, *number)
+        };
+        Patterns { cells: board.cells().map(describe).collect(), tables }
+    }
+
+    /// The fate of a cell. `digit` is 0 for an empty cell, 1 for Black's and 2 for White's.
+    #[inline]
+    pub fn fate(&self, cell: Cell, digit: impl Fn(Cell) -> usize) -> Fate {
+        let (neighbours, table) = &self.cells[cell.index()];
+        self.tables[*table][neighbours.iter().rev().fold(0, |code, &n| 3 * code + digit(n))]
+    }
+
+    /// The empty cells on which a colour's stone would kill a cell with this fate.
+    #[inline]
+    pub fn killers(&self, cell: Cell, fate: Fate, colour: Colour) -> impl Iterator<Item = Cell> {
+        let mut bits = fate.killers[colour.index()];
+        std::iter::from_fn(move || {
+            let port = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+            bits &= bits - 1;
+            Some(self.cells[cell.index()].0[port])
+        })
+    }
+
+    /// A neighbour that is captured along with a cell, and by whom: if the opponent takes either
+    /// of the two, this colour takes the other and so kills the opponent's stone.
+    #[inline]
+    pub fn captured_with(
+        &self,
+        cell: Cell,
+        fate: Fate,
+        digit: impl Fn(Cell) -> usize + Copy,
+    ) -> Option<(Colour, Cell)> {
+        Colour::BOTH.into_iter().find_map(|colour| {
+            let in_turn =
+                |&b: &Cell| self.killers(b, self.fate(b, digit), colour).any(|a| a == cell);
+            Some((colour, self.killers(cell, fate, colour).find(in_turn)?))
+        })
+    }
+}

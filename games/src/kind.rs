@@ -1,0 +1,124 @@
+//! The kinds of game: each is a family of boards and an ending.
+
+use std::fmt;
+
+use crate::Ending;
+
+/// The shape of a board, and the shapes that its players make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    /// Each player joins two opposite sides of a parallelogram.
+    Hex,
+    /// Each player joins the three sides of a triangle.
+    Y,
+    /// Black joins the ends of a cylinder, and White rings it.
+    Cylinder,
+    /// Y on a hexagon, each of whose three sides is two edges.
+    YHexagon,
+    /// Each player closes an odd loop on a hexagon whose opposite rim cells are one.
+    Projective,
+    /// Hex on a board whose fixed stones leave a grid of bridges.
+    Bridgit,
+}
+
+/// A game apart from its size. One model plays every size of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Kind {
+    name: &'static str,
+    family: Family,
+    ending: Ending,
+}
+
+const fn kind(name: &'static str, family: Family, ending: Ending) -> Kind {
+    Kind { name, family, ending }
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: [Kind; 13] = [
+        kind("hex", Family::Hex, Ending::ShapeWins),
+        kind("y", Family::Y, Ending::ShapeWins),
+        kind("cylinder", Family::Cylinder, Ending::ShapeWins),
+        kind("y-hexagon", Family::YHexagon, Ending::ShapeWins),
+        kind("projective", Family::Projective, Ending::ShapeWins),
+        kind("bridgit", Family::Bridgit, Ending::ShapeWins),
+        kind("rex", Family::Hex, Ending::ShapeLoses),
+        kind("t-rex", Family::Hex, Ending::ShapeLosesOrDraw),
+        kind("misere-y", Family::Y, Ending::ShapeLoses),
+        kind("misere-cylinder", Family::Cylinder, Ending::ShapeLoses),
+        kind("misere-y-hexagon", Family::YHexagon, Ending::ShapeLoses),
+        kind("misere-projective", Family::Projective, Ending::ShapeLoses),
+        kind("misere-bridgit", Family::Bridgit, Ending::ShapeLoses),
+    ];
+
+    /// Plain Hex.
+    pub const HEX: Kind = Kind::ALL[0];
+
+    /// The part of a game's name before the colon.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Its boards and shapes.
+    pub fn family(self) -> Family {
+        self.family
+    }
+
+    /// What making the shape does.
+    pub fn ending(self) -> Ending {
+        self.ending
+    }
+
+    /// Whether boards of this kind can leave part of the rectangle round them without cells.
+    pub fn has_holes(self) -> bool {
+        matches!(self.family, Family::Y | Family::YHexagon | Family::Projective)
+    }
+
+    /// Whether its boards are triangles.
+    pub fn is_triangle(self) -> bool {
+        self.family == Family::Y
+    }
+
+    /// The columns or rows of a board whose name has this number for them.
+    pub(crate) fn extent(self, number: usize) -> usize {
+        match self.family {
+            Family::Hex | Family::Y | Family::Cylinder => number,
+            Family::YHexagon | Family::Projective | Family::Bridgit => 2 * number - 1,
+        }
+    }
+
+    /// Whether a name with these numbers, each from 1 to 26, has a board.
+    pub(crate) fn has_size(self, width: usize, height: usize) -> bool {
+        match self.family {
+            Family::Hex => width == height || self.ending != Ending::ShapeLosesOrDraw,
+            Family::Y => width == height,
+            Family::Cylinder => width >= 3,
+            Family::YHexagon | Family::Bridgit => width == height && width <= 13,
+            Family::Projective => width == height && (3..=13).contains(&width),
+        }
+    }
+
+    /// How to write its sizes.
+    pub(crate) fn sizes(self) -> String {
+        let name = self.name;
+        match self.family {
+            Family::Hex if self.has_size(1, 2) => {
+                format!("{name}:N or {name}:WxH, with sides from 1 to 26, such as {name}:9")
+            }
+            Family::Hex | Family::Y => format!("{name}:N, with N from 1 to 26, such as {name}:9"),
+            Family::Cylinder => format!(
+                "{name}:CxH, with a circumference from 3 to 26 and 1 to 26 rows, such as {name}:5x7"
+            ),
+            Family::YHexagon | Family::Bridgit => {
+                format!("{name}:N, with N from 1 to 13, such as {name}:5")
+            }
+            Family::Projective => format!("{name}:N, with N from 3 to 13, such as {name}:5"),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
