@@ -14,9 +14,8 @@ fn trained() -> Folder {
 fn an_exported_model_plays_as_its_run_does_at_any_size_with_any_kernel() {
     let folder = trained();
     folder.run("export r -o net.safetensors");
-    let score = |model: &str| {
-        folder.json(&format!("score {model} '{}'", source("positions/hex-7.jsonl")))
-    };
+    let score =
+        |model: &str| folder.json(&format!("score {model} '{}'", source("positions/hex-7.jsonl")));
     assert_eq!(score("net.safetensors"), score("r"));
     assert_eq!(score("r --set device.kernel=portable"), score("r"));
     folder.run("train hex:6 --run larger --init net.safetensors --steps 1 --device cpu");

@@ -1,11 +1,12 @@
 //! Hands a command over to `hexzero-torch`, the program that links libtorch.
 
 use std::env;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::files;
 
 fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -24,8 +25,7 @@ fn libraries() -> Result<PathBuf> {
         );
         return Ok(folder);
     }
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    cache.map(|cache| cache.join("hexzero/libtorch/lib")).filter(has_libtorch).context(
+    files::cache().map(|cache| cache.join("libtorch/lib")).filter(has_libtorch).context(
         "this command needs libtorch: run it through scripts/hexzero, which installs that, or set \
          LIBTORCH to a libtorch 2.11",
     )
@@ -33,14 +33,22 @@ fn libraries() -> Result<PathBuf> {
 
 /// Replaces this process by `hexzero-torch`, with the same arguments. It returns only if that fails.
 pub fn hand_over() -> Result<()> {
+    ensure!(
+        cfg!(target_os = "linux"),
+        "this command needs libtorch, which hexzero uses only on Linux"
+    );
     let program = env::current_exe()?.with_file_name("hexzero-torch");
     let others = variable("LD_LIBRARY_PATH");
     let folders = std::iter::once(libraries()?).chain(others.iter().flat_map(env::split_paths));
-    let error = Command::new(&program)
-        .arg0("hexzero")
-        .args(env::args_os().skip(1))
-        .env("LD_LIBRARY_PATH", env::join_paths(folders)?)
-        .exec();
+    let mut command = Command::new(&program);
+    command.args(env::args_os().skip(1)).env("LD_LIBRARY_PATH", env::join_paths(folders)?);
+    #[cfg(unix)]
+    let error = {
+        use std::os::unix::process::CommandExt;
+        command.arg0("hexzero").exec()
+    };
+    #[cfg(not(unix))]
+    let error = std::io::Error::from(std::io::ErrorKind::Unsupported);
     Err(error).with_context(|| {
         format!("cannot start {}; scripts/hexzero builds it beside hexzero", program.display())
     })

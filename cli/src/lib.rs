@@ -5,8 +5,8 @@
 pub mod arguments;
 pub mod commands;
 pub mod display;
+pub mod files;
 pub mod launcher;
 pub mod models;
 pub mod report;
 pub mod settings;
-mod text;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use hexzero_cli::arguments::{Command, Compute, DeviceChoice};
 use hexzero_cli::settings::Settings;
 use hexzero_cli::{commands, launcher, report};
-use hexzero_evaluator::Backend;
+use hexzero_model::Backend;
 use hexzero_model::Kernel;
 
 fn native(compute: &Compute, settings: &Settings) -> Result<Arc<dyn Backend>> {

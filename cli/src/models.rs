@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use hexzero_games::Game;
+use hexzero_games::{Game, Kind};
 use hexzero_model::Model;
 use hexzero_store::Run;
 
@@ -12,6 +12,10 @@ pub fn load(name: &str) -> Result<Option<Model>> {
     let path = Path::new(name);
     let model = if name.eq_ignore_ascii_case("none") {
         return Ok(None);
+    } else if let Some(kind) = name.strip_prefix("shipped:") {
+        let kind = Kind::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(kind));
+        let model = kind.map(hexzero_nets::shipped).transpose()?.flatten();
+        model.context("the shipped nets are shipped:hex, shipped:y and shipped:cylinder")?
     } else if path.is_dir() {
         from_run(name, None)?
     } else if path.exists() {
@@ -20,7 +24,7 @@ pub fn load(name: &str) -> Result<Option<Model>> {
         from_run(folder, Some(which))?
     } else {
         bail!(
-            "there is no model {name}: give a model file, a run's folder, RUN@N, RUN@latest or none"
+            "there is no model {name}: give a model file, a run's folder, RUN@N, RUN@latest, shipped:KIND or none"
         )
     };
     Ok(Some(model))
@@ -33,6 +37,23 @@ pub fn load_for(name: &str, game: Game) -> Result<Option<Model>> {
         model.check_plays(game).with_context(|| format!("cannot use {name}"))?;
     }
     Ok(model)
+}
+
+/// The model that a name stands for, or without a name the one shipped for the game.
+pub fn load_or_shipped(name: Option<&str>, game: Game) -> Result<Option<Model>> {
+    name.map_or_else(|| hexzero_nets::shipped(game.kind()), |name| load_for(name, game))
+}
+
+/// A model and the game to play with it: the one given, or else the model's, or else `hex:11`.
+pub fn load_with_game(name: Option<&str>, game: Option<Game>) -> Result<(Option<Model>, Game)> {
+    if let (Some(name), None) = (name, game)
+        && let Some(model) = load(name)?
+    {
+        let game = model.game;
+        return Ok((Some(model), game));
+    }
+    let game = game.unwrap_or(Game::new(Kind::HEX, 11, 11)?);
+    Ok((load_or_shipped(name, game)?, game))
 }
 
 fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {

@@ -1,9 +1,15 @@
-//! Play for people and their tools: the GTP engine.
+//! Play for people and their tools: the player, its reviews of games, and the GTP engine.
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
-mod engine;
-mod gtp;
+mod bot;
+pub mod gtp;
+mod review;
 
-pub use engine::{Engine, Move, Oracles, Swap};
-pub use gtp::serve;
+pub use bot::{Bot, Brain, Decision, Swap};
+pub use review::{Advice, FirstMove, Review, Reviewed, stone_names};
+
+/// The chance of a win, counting a draw as half, that goes with a value from -1 to 1.
+pub fn win_rate(value: f32) -> f32 {
+    value.midpoint(1.0)
+}

@@ -1,15 +1,28 @@
 //! Conversations with the engine.
 
-use hexzero_engine::{Engine, Swap, serve};
-use hexzero_search::{Effort, Oracle, Settings};
+use std::io::Cursor;
+use std::sync::Arc;
+
+use hexzero_engine::gtp::{Options, serve};
+use hexzero_engine::{Brain, Swap};
+use hexzero_model::Kernel;
+use hexzero_records::Coordinates;
+use hexzero_search::{Effort, Style};
 
 fn replies(game: &str, swap: Swap, script: &str) -> Vec<String> {
-    let oracles = Box::new(|_: &_| Ok(Oracle::playouts(1)));
-    let effort = Effort::Visits(20_000);
-    let mut engine =
-        Engine::new(game.parse().unwrap(), oracles, Settings::PUBLISHED, effort, swap).unwrap();
+    let brain = Brain {
+        backend: Arc::new(Kernel::Auto),
+        weights: None,
+        style: Style::USUAL,
+        solving: hexzero_solver::Settings::USUAL,
+        threads: 1,
+        seed: 1,
+    };
+    let effort = Some(Effort::visits(5000));
+    let options = Options { effort, swap, coordinates: Coordinates::Standard, resign: 0.0 };
     let mut output = Vec::new();
-    serve(&mut engine, script.as_bytes(), &mut output).unwrap();
+    serve(brain, game.parse().unwrap(), options, Cursor::new(script.to_owned()), &mut output)
+        .unwrap();
     let output = String::from_utf8(output).unwrap();
     output.split_terminator("\n\n").map(|reply| reply.trim().to_owned()).collect()
 }
@@ -83,4 +96,87 @@ fn it_swaps_a_winning_first_move_only_when_it_may() {
     assert!(!answer(Swap::Pieces, "a1")[1].contains("swap"));
     let twice = replies("hex:3", Swap::Sides, "play b b2\nplay w swap-sides\ngenmove w");
     assert!(twice[1] == "=" && !twice[2].contains("swap"));
+}
+
+#[test]
+fn it_opens_with_a_move_that_is_close_under_the_swap_rule() {
+    let opening = |swap| replies("hex:7", swap, "genmove b").remove(0);
+    assert_ne!(opening(Swap::Pieces), "= d4");
+    assert!(opening(Swap::Off).starts_with("= "));
+}
+
+#[test]
+fn the_commands_of_hexgui_0_10_are_understood() {
+    let script = "name\nversion\nhexgui-analyze_commands\nboardsize 4 4\nclear_board\nplay black d1\n\
+                  genmove white\nshowboard\nundo\nshowboard\nboardsize 4 3\nclear_board\n\
+                  play white b2\nplay white c2\nparam_dfpn use_guifx 1\ndfpn-solve-state black";
+    let replies = replies("hex:11", Swap::Sides, script);
+    assert!(replies.iter().all(|reply| reply.starts_with('=')), "{replies:?}");
+    assert_eq!(replies[6], "= swap");
+    assert!(replies[7].contains('X') && !replies[9].contains('X'));
+    assert_eq!(replies[15], "= white");
+}
+
+#[test]
+fn the_commands_of_hexgui_0_9_are_understood() {
+    let script = "hexgui-analyze_commands\nplay black a1\nboardsize 3 3\nplay black c1\n\
+                  play white swap-pieces\nplay white b2\nplay black pass\nplay white resign\nshowboard\n\
+                  undo\nundo\nundo\nundo\nshowboard\nundo\nundo";
+    for swap in [Swap::Off, Swap::Sides] {
+        let replies = replies("hex:11", swap, script);
+        assert_eq!(replies[8], "= \n   a b c\n 1 . . X\n  2 . O .\n   3 . . .");
+        assert_eq!(replies[13], "= \n   a b c\n 1 . . X\n  2 . . .\n   3 . . .");
+        assert_eq!(replies.iter().position(|reply| reply.starts_with('?')), Some(15));
+    }
+    let y =
+        "param_hexzero coordinates hexgui\nplay b b1\nplay b a1\nplay b a2\ngenmove b\nfinal_score";
+    let replies = replies("y:3", Swap::Off, y);
+    assert!(replies[1].starts_with('?') && ["= a3", "= b3"].contains(&replies[4].as_str()));
+    assert_eq!(replies[5], "= B+");
+}
+
+#[test]
+fn each_analysis_command_answers_in_the_form_that_it_is_listed_with() {
+    let list = replies("hex:4", Swap::Off, "hexgui-analyze_commands").remove(0);
+    let is_cell = |word: &str| hexzero_games::Point::parse(word).is_some();
+    for entry in list[2..].lines() {
+        let [kind, _, command] = entry.split('/').collect::<Vec<_>>()[..] else {
+            panic!("{entry}")
+        };
+        let reply = replies("hex:4", Swap::Off, &command.replace("%m", "black")).pop().unwrap();
+        let words: Vec<&str> = reply.strip_prefix('=').expect(entry).split_whitespace().collect();
+        let is_pair =
+            |pair: &[&str]| is_cell(pair[0]) && (0.0..=1.0).contains(&pair[1].parse().unwrap());
+        let fits = match kind {
+            "pspairs" => words.chunks(2).all(is_pair),
+            "var" => words.iter().all(|word| is_cell(word)),
+            "plist" => words == ["d1", "c2", "b3", "a4"],
+            "param" => words.chunks(3).all(|line| line[0] == "[string]"),
+            _ => kind == "string",
+        };
+        assert!(fits && !words.is_empty(), "{entry}: {reply}");
+    }
+}
+
+#[test]
+fn a_hard_solve_fails_and_live_analysis_ends_at_the_interrupt() {
+    let script = "dfpn-solve-state b\n# interrupt\ngogui-gfx-analyze b\n# interrupt\nname";
+    let replies = replies("hex:13", Swap::Off, script);
+    assert!(replies[0].starts_with("? unknown"));
+    assert!(replies[1].starts_with("gogui-gfx:\nkata\ninfo move "), "{replies:?}");
+    assert!(replies[replies.len() - 2].starts_with("= black wins"));
+    assert_eq!(replies[replies.len() - 1], "= hexzero");
+}
+
+#[test]
+fn it_resigns_only_when_asked_to_and_takes_the_clock() {
+    let lost = "play b b1\nplay b b2\ntime_settings 60 10 5\ntime_left w 30 0\n";
+    assert!(replies("hex:3", Swap::Off, &format!("{lost}genmove w"))[4].ends_with('3'));
+    let asked = replies(
+        "hex:3",
+        Swap::Off,
+        &format!("{lost}param_hexzero resign 0.05\ngenmove w\ntime_left w -1 0"),
+    );
+    assert_eq!(asked[..6], ["=", "=", "=", "=", "=", "= resign"]);
+    assert!(asked[6].starts_with("? syntax error"));
 }

@@ -1,15 +1,35 @@
 //! A match, on several threads.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::Result;
-use hexzero_games::Board;
-use hexzero_search::Effort;
+use hexzero_engine::Brain;
+use hexzero_games::{Board, Cell, Colour, Outcome};
+use hexzero_model::Backend;
 use hexzero_selfplay::opening::Opening;
 
 use crate::book::Book;
 use crate::table::Table;
-use crate::{Backend, Pairs, Player};
+use crate::{Openings, Pairs, Player};
+
+/// How much the searching players think about each move.
+#[derive(Clone)]
+pub enum Pace {
+    /// This many evaluations of Gumbel search, which many games can share batches for.
+    Visits(usize),
+    /// This long with the search for play, on one thread. Each player's weights go into the brain.
+    Time(Duration, Brain),
+}
+
+/// A finished game.
+#[derive(Clone, Debug)]
+pub struct Played {
+    /// The opening's stones and then the moves.
+    pub stones: Vec<(Colour, Cell)>,
+    /// The result.
+    pub outcome: Outcome,
+}
 
 /// The conditions of a match.
 #[derive(Clone)]
@@ -21,7 +41,9 @@ pub struct Arena {
     /// How the searching players choose.
     pub search: hexzero_search::Settings,
     /// How much they think about each move.
-    pub effort: Effort,
+    pub pace: Pace,
+    /// Where the games start.
+    pub openings: Openings,
     /// The threads that play.
     pub threads: usize,
 }
@@ -42,6 +64,8 @@ pub struct Limits<'a> {
     pub pairs: u64,
     /// Sees each new tally, and says whether it is enough. Pairs that have begun are finished.
     pub enough: &'a (dyn Fn(Tally) -> bool + Sync),
+    /// Sees each pair of games. The first player has Black in the first of them.
+    pub played: &'a (dyn Fn(&[Played; 2]) -> Result<()> + Sync),
     /// Says whether to drop the unfinished pairs at once.
     pub stop: &'a (dyn Fn() -> bool + Sync),
 }
@@ -54,13 +78,13 @@ struct Progress {
 }
 
 impl Arena {
-    /// Plays pairs of games. The openings are those that the first network among the players
-    /// thinks are close. A fixed number of pairs, between players with a number of visits, gives
+    /// Plays pairs of games. A fixed number of pairs, between players with a number of visits, gives
     /// the same result on any number of threads.
     pub fn play(&self, players: [&Player; 2], seed: u64, limits: Limits) -> Result<Tally> {
         let weights = players.iter().find_map(|player| player.weights());
+        let weights = weights.filter(|_| self.openings == Openings::Balanced);
         let judge = weights.map(|weights| self.backend.network(weights, self.board.grid()));
-        let book = Book::new(&self.board, judge.transpose()?, seed);
+        let book = Book::new(&self.board, self.openings, judge.transpose()?, seed);
         let progress = Mutex::new(Progress { book, tally: Tally::default(), left: limits.pairs });
         let host = || {
             let outcome =
@@ -93,7 +117,12 @@ fn host(mut table: Table, progress: &Mutex<Progress>, limits: Limits) -> Result<
         }
         let pairs = table.play(&openings, limits.stop)?;
         let Progress { tally, left, .. } = &mut *progress.lock().unwrap();
-        tally.pairs.0.iter_mut().zip(pairs.0).for_each(|(total, more)| *total += more);
+        for pair in &pairs {
+            let values =
+                pair.iter().zip(Colour::BOTH).map(|(game, own)| game.outcome.value_for(own));
+            tally.pairs.0[(2.0 + values.sum::<f32>()) as usize] += 1;
+            (limits.played)(pair)?;
+        }
         tally.evaluations += table.take_evaluations();
         if (limits.enough)(*tally) {
             *left = 0;

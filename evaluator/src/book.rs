@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hexzero_games::Board;
+use hexzero_games::{Board, Colour};
 use hexzero_model::{Batch, Network};
 use hexzero_selfplay::opening::{self, Opening};
+use hexzero_strategies::Strategy;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
@@ -17,11 +18,23 @@ const BALANCE: f32 = 4.0;
 /// The openings that are judged at once.
 const DRAWS: usize = 16;
 /// After this many repeats in a row the board is taken to have no new openings left.
-const PATIENCE: usize = 200;
+const PATIENCE: usize = 2000;
+
+/// Where a match's games start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Openings {
+    /// From a few random stones. The first network among the players keeps the close ones.
+    Balanced,
+    /// From one random move.
+    FirstMoves,
+    /// From two moves of a strategy as Black against random ones, so that its proof still holds.
+    Of(Strategy),
+}
 
 /// Different openings, since players without noise would only repeat their games.
 pub struct Book {
     board: Arc<Board>,
+    kind: Openings,
     /// Keeps the close openings. Without it all are kept.
     judge: Option<Box<dyn Network>>,
     rng: Pcg64Mcg,
@@ -32,9 +45,14 @@ pub struct Book {
 }
 
 impl Book {
-    pub fn new(board: &Arc<Board>, judge: Option<Box<dyn Network>>, seed: u64) -> Book {
+    pub fn new(
+        board: &Arc<Board>,
+        kind: Openings,
+        judge: Option<Box<dyn Network>>,
+        seed: u64,
+    ) -> Book {
         let (rng, seen) = (Pcg64Mcg::seed_from_u64(seed), HashSet::new());
-        Book { board: Arc::clone(board), judge, rng, seen, ready: Vec::new(), evaluations: 0 }
+        Book { board: Arc::clone(board), kind, judge, rng, seen, ready: Vec::new(), evaluations: 0 }
     }
 
     pub fn draw(&mut self) -> Result<Opening> {
@@ -42,7 +60,8 @@ impl Book {
             if let Some(opening) = self.ready.pop() {
                 return Ok(opening);
             }
-            self.ready = (0..DRAWS).map(|_| self.unseen()).collect();
+            let draws = if self.judge.is_some() { DRAWS } else { 1 };
+            self.ready = (0..draws).map(|_| self.unseen()).collect();
             if let Some(judge) = &mut self.judge {
                 let mut batch = Batch::new(self.board.grid());
                 self.ready.iter().for_each(|opening| batch.push(&opening.position, 0));
@@ -58,10 +77,31 @@ impl Book {
         }
     }
 
+    fn random(&mut self) -> Opening {
+        let mut opening = Opening::empty(&self.board);
+        match self.kind {
+            Openings::Balanced => return Opening::random(&self.board, STONES, &mut self.rng),
+            Openings::FirstMoves => opening.add_random(Colour::Black, &mut self.rng),
+            Openings::Of(strategy) => {
+                while [0, 2].contains(&opening.stones.len()) && opening.position.empty_count() > 12
+                {
+                    let last = opening.stones.last().map(|stone| stone.1);
+                    let before = opening.clone();
+                    opening.add(Colour::Black, strategy.choose(&opening.position, last));
+                    if opening.position.outcome().is_some() {
+                        return before;
+                    }
+                    opening.add_random(Colour::White, &mut self.rng);
+                }
+            }
+        }
+        opening
+    }
+
     fn unseen(&mut self) -> Opening {
         loop {
             for _ in 0..PATIENCE {
-                let opening = Opening::random(&self.board, STONES, &mut self.rng);
+                let opening = self.random();
                 if self.seen.insert(opening.position.key()) {
                     return opening;
                 }

@@ -31,7 +31,7 @@ impl GtpClient {
         let input = child.stdin.take().expect("it is piped");
         let output = BufReader::new(child.stdout.take().expect("it is piped"));
         let mut client = GtpClient { name, child, input, output, stones: Vec::new() };
-        match (board.game().columns(), board.game().rows()) {
+        match board.game().size() {
             (columns, rows) if columns == rows => client.send(&format!("boardsize {rows}"))?,
             (columns, rows) => client.send(&format!("boardsize {columns} {rows}"))?,
         };

@@ -14,9 +14,10 @@ mod solved;
 mod sprt;
 mod table;
 
-pub use arena::{Arena, Limits, Tally};
+pub use arena::{Arena, Limits, Pace, Played, Tally};
+pub use book::Openings;
 pub use pairs::Pairs;
-pub use player::{Backend, Player};
+pub use player::Player;
 pub use promotion::{Evaluator, Occasion, Settings, Verdict};
 pub use score::{Score, score};
 pub use solved::Solved;

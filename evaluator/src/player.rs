@@ -3,31 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use hexzero_games::{Board, Grid};
-use hexzero_model::{Kernel, Native, Network, Weights};
+use hexzero_games::Board;
+use hexzero_model::{Backend, Weights};
 use hexzero_search::Oracle;
+use hexzero_strategies::Strategy;
 
 /// The positions that a player's cache holds.
 const CACHE_ENTRIES: usize = 1 << 13;
-
-/// A way to run weights.
-pub trait Backend: Send + Sync {
-    /// A network for one thread.
-    fn network(&self, weights: &Weights, grid: Grid) -> Result<Box<dyn Network>>;
-
-    /// The games that one thread should play at once to keep the device busy.
-    fn games_at_once(&self) -> usize;
-}
-
-impl Backend for Kernel {
-    fn network(&self, weights: &Weights, _: Grid) -> Result<Box<dyn Network>> {
-        Ok(Box::new(Native::new(weights, *self)?))
-    }
-
-    fn games_at_once(&self) -> usize {
-        1
-    }
-}
 
 /// One side of a match.
 #[derive(Clone)]
@@ -36,6 +18,8 @@ pub enum Player {
     Playouts,
     /// Search with a network.
     Network(Arc<Weights>),
+    /// A proved strategy.
+    Strategy(Strategy),
     /// A program that speaks GTP, and its arguments.
     Gtp(Vec<String>),
 }
@@ -49,7 +33,7 @@ impl Player {
         })
     }
 
-    pub(crate) fn weights(&self) -> Option<&Weights> {
+    pub(crate) fn weights(&self) -> Option<&Arc<Weights>> {
         if let Player::Network(weights) = self { Some(weights) } else { None }
     }
 }

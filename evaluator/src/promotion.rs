@@ -186,6 +186,7 @@ impl Evaluator {
         let limits = Limits {
             pairs: (budget / self.pair_cost()).max(FEWEST_PAIRS).min(most_pairs),
             enough: &enough,
+            played: &|_| Ok(()),
             stop: &|| (occasion.stop)() || deadline.is_some_and(|end| Instant::now() >= end),
         };
         self.arena.threads = occasion.threads;

@@ -1,11 +1,11 @@
 //! How often a player is right about solved positions.
 
 use anyhow::Result;
-use hexzero_model::Weights;
-use hexzero_search::{Effort, Search, Settings};
+use hexzero_model::{Backend, Weights};
+use hexzero_search::{Search, Settings};
 use rayon::prelude::*;
 
-use crate::{Backend, Solved, player};
+use crate::{Solved, player};
 
 /// Counts of positions. Drawn ones are in none of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,8 +61,7 @@ pub fn score(
         let mut oracle = player::oracle(weights, backend, part[0].position.board(), 0)?;
         let mut answers = Vec::new();
         for together in part.chunks(backend.games_at_once()) {
-            let search =
-                |s: &&Solved| Search::new(&s.position, settings, Effort::Visits(visits).budget());
+            let search = |s: &&Solved| Search::new(&s.position, settings, visits - 1);
             let mut searches: Vec<Search> = together.iter().map(search).collect();
             while searches.iter_mut().map(|s| oracle.advance(s)).filter(|over| !over).count() > 0 {
                 oracle.flush()?;

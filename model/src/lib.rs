@@ -4,6 +4,7 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod architecture;
+mod backend;
 pub mod encoding;
 mod file;
 mod native;
@@ -13,6 +14,7 @@ mod reference;
 mod weights;
 
 pub use architecture::{Architecture, TAPS};
+pub use backend::Backend;
 pub use file::{Model, Provenance};
 pub use native::{Backward, Kernel, Loss, Native, Probe, Trainable};
 pub use network::{Batch, Difference, Network};

@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use hexzero_cli::arguments::{Compute, DeviceChoice};
 use hexzero_cli::report::say;
 use hexzero_cli::settings::Settings;
-use hexzero_evaluator::Backend;
 use hexzero_games::{Board, Grid};
 use hexzero_libtorch::{Device, TorchNetwork, self_check};
+use hexzero_model::Backend;
 use hexzero_model::{Kernel, Network, Weights};
 
 /// Opens the device that was asked for. With `auto` it says which, and why.

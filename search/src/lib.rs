@@ -1,4 +1,4 @@
-//! Gumbel tree search.
+//! Tree search: Gumbel search for self-play and matches by visits, and a [`Thinker`] for play.
 //!
 //! A [`Search`] never calls a network. It stops at each position that it wants evaluated, so that
 //! one thread can run many searches and an [`Oracle`] can answer them in one batch.
@@ -6,11 +6,15 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod cache;
+mod effort;
 mod gumbel;
 mod oracle;
+mod play;
 mod search;
 mod tree;
 
+pub use effort::Effort;
 pub use gumbel::Settings;
-pub use oracle::{Effort, Oracle, Work};
-pub use search::{Budget, Search};
+pub use oracle::{Oracle, Work};
+pub use play::{Candidate, Findings, Proof, Purpose, Style, Thinker};
+pub use search::Search;

@@ -1,7 +1,6 @@
 //! What answers searches: a network behind a cache, or random playouts.
 
 use std::ops::AddAssign;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use hexzero_games::{Board, Cell, Position};
@@ -9,27 +8,8 @@ use hexzero_model::{Batch, Network, encoding};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use crate::Search;
 use crate::cache::Cache;
-use crate::{Budget, Search};
-
-/// How much a player may think about one move.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effort {
-    /// At most this many evaluations, the root's included.
-    Visits(usize),
-    /// At most this long.
-    Time(Duration),
-}
-
-impl Effort {
-    /// The budget of a search with this effort.
-    pub fn budget(self) -> Budget {
-        match self {
-            Effort::Visits(visits) => Budget::Simulations(visits.saturating_sub(1)),
-            Effort::Time(_) => Budget::Open,
-        }
-    }
-}
 
 /// What an oracle has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -146,13 +126,7 @@ impl Oracle {
             && !asked.is_empty()
         {
             network.evaluate(asked)?;
-            // Search relies on legal moves having finite logits.
-            let finite = |numbers: &[f32]| numbers.iter().fold(true, |all, n| all & n.is_finite());
-            ensure!(
-                finite(&asked.logits) && finite(&asked.values),
-                "the network's answers are not finite numbers: use an earlier model, and train \
-                 with a lower trainer.learning_rate"
-            );
+            check_finite(asked)?;
             self.work.evaluations += asked.len() as u64;
             std::mem::swap(asked, answered);
             asked.clear();
@@ -160,39 +134,39 @@ impl Oracle {
         Ok(())
     }
 
-    /// Runs one search of an unfinished position to its end.
-    pub fn think(
-        &mut self,
-        search: &mut Search,
-        position: &Position,
-        effort: Effort,
-    ) -> Result<()> {
-        let start = Instant::now();
-        search.restart(position, effort.budget());
-        let (mut elapsed, mut slowest) = (Duration::ZERO, Duration::ZERO);
+    /// Runs one search to its end.
+    pub fn finish(&mut self, search: &mut Search) -> Result<()> {
         while !self.advance(search) {
             self.flush()?;
-            if let Effort::Time(limit) = effort {
-                let before = std::mem::replace(&mut elapsed, start.elapsed());
-                slowest = slowest.max(elapsed - before);
-                // The limit is a ceiling, so there must be time left for another step and a reply.
-                if search.has_result() && elapsed + 2 * slowest >= limit.mul_f32(0.97) {
-                    break;
-                }
-            }
         }
         Ok(())
     }
 }
 
-fn symmetry(position: &Position, seed: u64) -> usize {
+/// Search relies on legal moves having finite logits.
+pub(crate) fn check_finite(batch: &Batch) -> Result<()> {
+    let finite = |numbers: &[f32]| numbers.iter().fold(true, |all, n| all & n.is_finite());
+    ensure!(
+        finite(&batch.logits) && finite(&batch.values),
+        "the network's answers are not finite numbers: use an earlier model, and train with a \
+         lower trainer.learning_rate"
+    );
+    Ok(())
+}
+
+pub(crate) fn symmetry(position: &Position, seed: u64) -> usize {
     let hash = (position.key() ^ seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
     ((hash * position.board().symmetry_count() as u64) >> 32) as usize
 }
 
 /// Plays at random to the end, and returns the result for the player who was to move. The logits
 /// differ only enough to put the moves in a random order.
-fn play_out(position: &mut Position, cells: &mut Vec<Cell>, seed: u64, logits: &mut [f32]) -> f32 {
+pub(crate) fn play_out(
+    position: &mut Position,
+    cells: &mut Vec<Cell>,
+    seed: u64,
+    logits: &mut [f32],
+) -> f32 {
     let rng = &mut Pcg64Mcg::seed_from_u64(position.key() ^ seed);
     let mover = position.to_move();
     cells.clear();

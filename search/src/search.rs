@@ -6,22 +6,11 @@ use rand::Rng;
 use crate::gumbel::{Settings, schedule};
 use crate::tree::{NodeId, ROOT, Step, Tree};
 
-/// An open search stops when its tree is this large.
-const MAX_TREE_BYTES: usize = 1 << 30;
-
-/// How long a search goes on. Every search also stops once its root is proven.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Budget {
-    /// Sequential halving with this many simulations, after the root's own evaluation.
-    Simulations(usize),
-    /// Until the caller stops asking. The root then chooses like any other node.
-    Open,
-}
-
 /// A search from one position. Restarting it keeps its memory.
 pub struct Search {
     settings: Settings,
-    budget: Budget,
+    /// The simulations after the root's own evaluation. A search also stops once its root is proven.
+    budget: usize,
     root: Position,
     tree: Tree,
     /// For each cell, its Gumbel noise.
@@ -39,8 +28,8 @@ pub struct Search {
 }
 
 impl Search {
-    /// A search of an unfinished position, without noise.
-    pub fn new(position: &Position, settings: Settings, budget: Budget) -> Search {
+    /// A search of an unfinished position with `budget` simulations, without noise.
+    pub fn new(position: &Position, settings: Settings, budget: usize) -> Search {
         let mut search = Search {
             settings,
             budget,
@@ -60,7 +49,7 @@ impl Search {
     }
 
     /// Begins again from an unfinished position, without noise.
-    pub fn restart(&mut self, position: &Position, budget: Budget) {
+    pub fn restart(&mut self, position: &Position, budget: usize) {
         let cells = position.board().cell_count();
         self.root.clone_from(position);
         self.budget = budget;
@@ -87,11 +76,6 @@ impl Search {
     /// The simulations finished so far.
     pub fn simulations(&self) -> usize {
         self.simulations
-    }
-
-    /// Whether the root has been evaluated, so that there is a result to ask for.
-    pub fn has_result(&self) -> bool {
-        !self.tree.is_empty()
     }
 
     /// Runs simulations until one needs an evaluation. Returns false when the search is over.
@@ -122,11 +106,7 @@ impl Search {
     }
 
     fn is_over(&self) -> bool {
-        self.tree.node(ROOT).proven.is_some()
-            || match self.budget {
-                Budget::Simulations(simulations) => self.simulations >= simulations,
-                Budget::Open => self.tree.bytes() > MAX_TREE_BYTES,
-            }
+        self.tree.node(ROOT).proven.is_some() || self.simulations >= self.budget
     }
 
     /// Follows one line down the tree, and says whether it ends in a position to evaluate.
@@ -166,7 +146,7 @@ impl Search {
     /// Picks the root's candidates, and shares the simulations out among them.
     fn plan(&mut self) {
         self.rounds.clear();
-        let Budget::Simulations(simulations @ 1..) = self.budget else { return };
+        let simulations @ 1.. = self.budget else { return };
         let logits = self.tree.untried_logits(ROOT);
         let score = |cell: Cell| (logits[cell.index()] + self.noise[cell.index()], cell);
         self.candidates.clear();
@@ -179,7 +159,7 @@ impl Search {
         schedule(count, simulations, &mut self.rounds);
     }
 
-    /// The root's move under sequential halving. There is none in an open search, or when all the
+    /// The root's move under sequential halving. There is none when all the
     /// moves that are due have been proven to lose, whose visits are better spent elsewhere.
     fn halving_step(&mut self) -> Option<Step> {
         let round = *self.rounds.get(self.simulations)?;

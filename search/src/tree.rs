@@ -94,10 +94,6 @@ impl Tree {
         self.nodes.is_empty()
     }
 
-    pub fn bytes(&self) -> usize {
-        self.nodes.len() * (size_of::<Node>() + self.cells * size_of::<f32>())
-    }
-
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id as usize]
     }

@@ -1,8 +1,8 @@
 //! Search against exhaustive minimax, on boards small enough for both.
 
-use hexzero_games::{Board, Position};
-use hexzero_model::{Architecture, Kernel, Native, Weights};
-use hexzero_search::{Budget, Effort, Oracle, Search, Settings};
+use hexzero_games::{Board, Cell, Position};
+use hexzero_model::{Architecture, Kernel, Native, Network, Weights};
+use hexzero_search::{Effort, Oracle, Purpose, Search, Settings, Style, Thinker};
 use rand::SeedableRng;
 use rand::seq::IteratorRandom;
 use rand_pcg::Pcg64Mcg;
@@ -11,12 +11,19 @@ fn minimax(position: &Position) -> f32 {
     if let Some(outcome) = position.outcome() {
         return outcome.value_for(position.to_move());
     }
-    let wins = position.empty_cells().any(|cell| {
-        let mut next = position.clone();
-        next.play(cell);
-        minimax(&next) < 0.0
-    });
-    if wins { 1.0 } else { -1.0 }
+    let mut best = -1.0_f32;
+    for cell in position.empty_cells() {
+        if best < 1.0 {
+            best = best.max(-minimax(&after(position, cell)));
+        }
+    }
+    best
+}
+
+fn after(position: &Position, cell: Cell) -> Position {
+    let mut next = position.clone();
+    next.try_play(position.to_move(), cell).unwrap();
+    next
 }
 
 /// Unfinished positions from random play, with this many empty cells.
@@ -44,10 +51,8 @@ fn proofs_agree_with_minimax() {
         for (index, position) in positions(game, 7, 40).iter().enumerate() {
             let mut oracle =
                 if index % 2 == 0 { Oracle::playouts(1) } else { network(position.board(), 1024) };
-            let mut search = Search::new(position, Settings::PUBLISHED, Budget::Open);
-            while !oracle.advance(&mut search) {
-                oracle.flush().unwrap();
-            }
+            let mut search = Search::new(position, Settings::PUBLISHED, 100_000);
+            oracle.finish(&mut search).unwrap();
             assert!(search.is_proven());
             assert_eq!(search.value(), minimax(position), "{game}\n{position}");
 
@@ -69,8 +74,8 @@ fn visits_are_a_ceiling_on_evaluations() {
     for position in positions("hex:5", 20, 10) {
         for visits in [1, 2, 7, 33, 100] {
             let mut oracle = network(position.board(), 1);
-            let mut search = Search::new(&position, Settings::PUBLISHED, Budget::Open);
-            oracle.think(&mut search, &position, Effort::Visits(visits)).unwrap();
+            let mut search = Search::new(&position, Settings::PUBLISHED, visits - 1);
+            oracle.finish(&mut search).unwrap();
             assert!((1..=visits as u64).contains(&oracle.take_work().evaluations));
             assert_eq!(position.stone(search.best_move()), None);
         }
@@ -80,8 +85,7 @@ fn visits_are_a_ceiling_on_evaluations() {
 #[test]
 fn neither_batching_nor_the_cache_changes_a_search() {
     let positions = positions("y:6", 16, 12);
-    let budget = Effort::Visits(50).budget();
-    let start = |position| Search::new(position, Settings::PUBLISHED, budget);
+    let start = |position| Search::new(position, Settings::PUBLISHED, 49);
     let mut together = network(positions[0].board(), 1 << 16);
     for _ in 0..2 {
         let mut searches: Vec<Search> = positions.iter().map(start).collect();
@@ -90,9 +94,60 @@ fn neither_batching_nor_the_cache_changes_a_search() {
         }
         for (position, batched) in positions.iter().zip(&mut searches) {
             let mut alone = start(position);
-            network(position.board(), 1).think(&mut alone, position, Effort::Visits(50)).unwrap();
+            network(position.board(), 1).finish(&mut alone).unwrap();
             assert_eq!((alone.best_move(), alone.value()), (batched.best_move(), batched.value()));
         }
     }
     assert!(together.take_work().cache_hits > 400);
+}
+
+fn thinker(threads: usize, style: Style) -> Thinker {
+    let weights = Weights::random(Architecture::new(1, 16).unwrap(), 3);
+    let network = || Box::new(Native::new(&weights, Kernel::Auto).unwrap()) as Box<dyn Network>;
+    Thinker::new((0..threads).map(|_| Some(network())).collect(), 4, style, 1)
+}
+
+#[test]
+fn the_search_for_play_agrees_with_minimax_to_the_end_of_the_game() {
+    for game in ["hex:4", "y:5", "cylinder:4x4", "projective:3", "rex:3", "t-rex:3", "misere-y:4"] {
+        for (index, mut position) in positions(game, 7, 20).into_iter().enumerate() {
+            let mut thinker = thinker(1 + index % 3, Style::USUAL);
+            while position.outcome().is_none() {
+                let found =
+                    thinker.think(&position, Effort::visits(50_000), Purpose::Move).unwrap();
+                let truth = minimax(&position);
+                assert_eq!(
+                    found.proof.map(|p| f32::from(p.value)),
+                    Some(truth),
+                    "{game}\n{position}"
+                );
+                position = after(&position, found.best().cell);
+                assert_eq!(-minimax(&position), truth, "{game}\n{position}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_search_for_play_keeps_to_its_visits_and_its_memory_and_reuses_its_work() {
+    let position = positions("hex:7", 45, 1).remove(0);
+    for (threads, visits) in [(1, 1), (1, 2), (3, 2), (3, 500)] {
+        let found =
+            thinker(threads, Style::USUAL).think(&position, Effort::visits(visits), Purpose::Move);
+        assert_eq!(found.unwrap().evaluations, visits);
+    }
+    let mut small = thinker(2, Style { megabytes: 1, ..Style::USUAL });
+    let full = small.think(&position, Effort::visits(1_000_000), Purpose::Analysis).unwrap();
+    assert!((1000..10_000).contains(&full.evaluations), "{}", full.evaluations);
+    let next = after(&position, full.best().cell);
+    let kept = small.think(&next, Effort::visits(2), Purpose::Analysis).unwrap();
+    assert!(kept.visits > full.best().visits);
+}
+
+#[test]
+fn the_search_for_play_tries_one_of_each_set_of_symmetric_moves() {
+    let empty = positions("y:4", 10, 1).remove(0);
+    let found =
+        thinker(1, Style::USUAL).think(&empty, Effort::visits(40), Purpose::Analysis).unwrap();
+    assert!(found.candidates.len() <= 3);
 }

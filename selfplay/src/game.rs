@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hexzero_games::{Board, Cell, Colour, Outcome, Position};
-use hexzero_search::{Budget, Oracle, Search};
+use hexzero_search::{Oracle, Search};
 use hexzero_store::{GameRecord, Turn};
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
@@ -47,7 +47,7 @@ impl Slot {
         let position = Position::new(&context.board);
         let mut slot = Slot {
             stage: Stage::Judging { stones: Vec::new(), fork: false },
-            search: Search::new(&position, search, Budget::Simulations(0)),
+            search: Search::new(&position, search, 0),
             position,
             previous: Vec::new(),
         };
@@ -113,7 +113,7 @@ impl Slot {
         };
         self.position = position;
         self.stage = Stage::Judging { stones, fork };
-        self.search.restart(&self.position, Budget::Simulations(0));
+        self.search.restart(&self.position, 0);
     }
 
     fn begin_play(&mut self, stones: Vec<(Colour, Cell)>, context: &mut Context) {
@@ -127,7 +127,7 @@ impl Slot {
     fn begin_move(&mut self, decided: bool, context: &mut Context) {
         let Settings { simulations, decided_simulations, .. } = context.settings;
         let simulations = if decided { decided_simulations.min(simulations) } else { simulations };
-        self.search.restart(&self.position, Budget::Simulations(simulations));
+        self.search.restart(&self.position, simulations);
         self.search.add_noise(&mut context.rng);
     }
 }

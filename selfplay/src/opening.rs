@@ -78,14 +78,15 @@ impl Opening {
         opening
     }
 
-    fn add(&mut self, colour: Colour, cell: Cell) {
+    /// Adds a stone on an empty cell.
+    pub fn add(&mut self, colour: Colour, cell: Cell) {
         self.stones.push((colour, cell));
         self.position.set_to_move(colour);
         self.position.play(cell);
     }
 
     /// Adds a stone on a random cell, unless it would end the game.
-    fn add_random(&mut self, colour: Colour, rng: &mut impl Rng) {
+    pub fn add_random(&mut self, colour: Colour, rng: &mut impl Rng) {
         let Some(cell) = self.position.empty_cells().choose(rng) else { return };
         let mut next = self.position.clone();
         if next.try_play(colour, cell).is_ok() && next.outcome().is_none() {

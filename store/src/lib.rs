@@ -3,12 +3,14 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod blobs;
+mod envelope;
 mod manifest;
 mod metrics;
 mod record;
 mod run;
 mod shard;
 
+pub use envelope::Envelope;
 pub use manifest::{Ladder, Manifest, MatchResult, Promotion};
 pub use metrics::Metrics;
 pub use record::{GameRecord, Turn};

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::blobs::Blobs;
 use crate::metrics::MetricsFile;
-use crate::{Manifest, Metrics, Shard, Totals, manifest, metrics};
+use crate::{GameRecord, Manifest, Metrics, Shard, Totals, manifest, metrics};
 
 const LOCK: &str = "lock";
 /// The manifests and checkpoints that are kept. A reader may still be opening the older one.
@@ -214,6 +214,19 @@ impl Run {
     /// Reads a shard.
     pub fn shard(&self, shard: &ShardKey) -> Result<Shard> {
         self.read(&shard_key(&shard.worker, shard.number), |bytes| Shard::from_bytes(&bytes))
+    }
+
+    /// The newest games of the workers, the newest first.
+    pub fn recent_games(&self, count: usize) -> Result<Vec<GameRecord>> {
+        let mut games = Vec::new();
+        for key in self.shards()?.iter().rev() {
+            if games.len() >= count {
+                break;
+            }
+            games.extend(self.shard(key)?.games.into_iter().rev());
+        }
+        games.truncate(count);
+        Ok(games)
     }
 
     /// Deletes a shard. A worker's newest must stay, since it holds the totals.

@@ -1,15 +1,22 @@
 //! The commands that either program can carry out.
 
+mod analyze;
 mod export;
+mod games;
 mod gtp;
+mod play;
 mod play_match;
 mod score;
+mod serve;
+mod solve;
 pub mod status;
+mod switch;
 
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use hexzero_evaluator::Backend;
+use hexzero_engine::Brain;
+use hexzero_model::{Backend, Model};
 
 use crate::arguments::{Command, Compute};
 use crate::report;
@@ -26,6 +33,12 @@ pub fn run(command: Command, backends: Backends) -> Result<()> {
         Command::Score(arguments) => score::run(&arguments, backends),
         Command::Export(arguments) => export::run(&arguments),
         Command::Gtp(arguments) => gtp::run(&arguments, backends),
+        Command::Games(arguments) => games::run(&arguments),
+        Command::Play(arguments) => play::run(&arguments, backends),
+        Command::Serve(arguments) => serve::run(&arguments, backends),
+        Command::Analyze(arguments) => analyze::run(&arguments, backends),
+        Command::Solve(arguments) => solve::run(&arguments, backends),
+        Command::Switch(arguments) => switch::run(&arguments),
         Command::Train(_) | Command::Bench(_) => bail!("this command needs hexzero-torch"),
     }
 }
@@ -34,11 +47,24 @@ pub fn run(command: Command, backends: Backends) -> Result<()> {
 fn playing_settings(compute: &Compute) -> Result<Settings> {
     let given = Settings::given(None, &compute.set)?;
     let counts = |key: &str| {
-        key.starts_with("search.")
+        ["search.", "play.", "solver."].iter().any(|section| key.starts_with(section))
             || (key.starts_with("device.") && !["device.backend", "device.batch"].contains(&key))
     };
     if let Some(key) = given.values().keys().find(|key| !counts(key)) {
         return Err(report::usage(format!("{key} only affects training: leave it out")));
     }
     Ok(Settings::defaults().with(&given))
+}
+
+/// A player with a model, on the device and with the settings that a command asks for.
+fn brain(model: Option<Model>, compute: &Compute, backends: Backends) -> Result<Brain> {
+    let settings = playing_settings(compute)?;
+    Ok(Brain {
+        backend: backends(compute, &settings)?,
+        weights: model.map(|model| Arc::new(model.weights)),
+        style: settings.get("play")?,
+        solving: settings.get("solver")?,
+        threads: compute.threads(),
+        seed: 0,
+    })
 }

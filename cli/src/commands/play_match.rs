@@ -1,15 +1,17 @@
 //! `match`.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use hexzero_evaluator::{Arena, Limits, Player, Tally};
-use hexzero_games::{Board, Game};
+use hexzero_evaluator::{Arena, Limits, Openings, Pace, Played, Player, Tally};
+use hexzero_games::{Board, Colour, Game};
+use hexzero_records::Record;
 use hexzero_search::Effort;
 use serde::Serialize;
 
 use super::Backends;
+use super::games::SgfFolder;
 use crate::arguments::Match;
 use crate::display::Display;
 use crate::{models, report};
@@ -28,6 +30,8 @@ struct Outcome<'a> {
     elo_low: Option<f64>,
     elo_high: Option<f64>,
     pair_counts: [u64; 5],
+    wins_as_black: u64,
+    wins_as_white: u64,
 }
 
 impl fmt::Display for Outcome<'_> {
@@ -40,6 +44,7 @@ impl fmt::Display for Outcome<'_> {
             "{a} scored {points} of {games} ({:.1}%) against {b} at {game}",
             100.0 * score
         )?;
+        writeln!(f, "it won {} as Black and {} as White", self.wins_as_black, self.wins_as_white)?;
         write!(f, "Elo {elo:+.0}, 95% interval {low:+.0} to {high:+.0}")
     }
 }
@@ -48,20 +53,51 @@ fn player(name: &str, game: Game) -> Result<Player> {
     if let Some(command) = name.strip_prefix("gtp:") {
         return Player::gtp(command).map_err(report::usage);
     }
+    if let Some(strategy) = super::play::strategy(name, game)? {
+        return Ok(Player::Strategy(strategy));
+    }
     let model = models::load_for(name, game)?;
     Ok(model.map_or(Player::Playouts, |model| Player::Network(Arc::new(model.weights))))
 }
 
 pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
-    let Match { a, b, game, pairs: wanted, thought, seed, json, compute } = arguments;
+    let Match { a, b, game, pairs: wanted, thought, first_moves, sgf, seed, json, compute } =
+        arguments;
     let settings = super::playing_settings(compute)?;
     let players = [&player(a, *game)?, &player(b, *game)?];
+    let brain = super::brain(None, compute, backends)?;
+    let strategy = players.iter().find_map(|player| match player {
+        Player::Strategy(strategy) => Some(Openings::Of(*strategy)),
+        _ => None,
+    });
     let arena = Arena {
         board: Board::new(*game),
-        backend: backends(compute, &settings)?,
+        backend: Arc::clone(&brain.backend),
         search: settings.get("search")?,
-        effort: thought.effort().unwrap_or(Effort::Visits(100)),
+        pace: match thought.effort().unwrap_or_default() {
+            Effort { time: Some(time), .. } => Pace::Time(time, brain),
+            Effort { visits, .. } => Pace::Visits(visits.unwrap_or(100)),
+        },
+        openings: if *first_moves {
+            Openings::FirstMoves
+        } else {
+            strategy.unwrap_or(Openings::Balanced)
+        },
         threads: compute.threads(),
+    };
+    let kept = Mutex::new(([0; 2], sgf.as_deref().map(SgfFolder::open).transpose()?));
+    let played = |pair: &[Played; 2]| {
+        let (wins, folder) = &mut *kept.lock().unwrap();
+        for ((game, own), names) in pair.iter().zip(Colour::BOTH).zip([[a, b], [b, a]]) {
+            wins[own.index()] += u64::from(game.outcome.value_for(own) > 0.0);
+            if let Some(folder) = folder {
+                let mut record =
+                    Record::of_stones(&arena.board, game.stones.clone(), game.outcome)?;
+                record.players = names.map(String::clone);
+                folder.add(&record)?;
+            }
+        }
+        Ok(())
     };
     let display = Display::new(true);
     let show = |Tally { pairs, .. }| {
@@ -70,11 +106,12 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         display.update(pairs.count() as f64 / *wanted as f64, headline, &[score]);
         false
     };
-    let limits = Limits { pairs: *wanted as u64, enough: &show, stop: &|| false };
+    let limits = Limits { pairs: *wanted as u64, enough: &show, played: &played, stop: &|| false };
     let pairs = arena.play(players, *seed, limits)?.pairs;
     drop(display);
 
     let (elo_low, elo_high) = pairs.interval();
+    let [wins_as_black, wins_as_white] = kept.into_inner().unwrap().0;
     let outcome = Outcome {
         game: *game,
         a,
@@ -87,6 +124,8 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         elo_low,
         elo_high,
         pair_counts: pairs.0,
+        wins_as_black,
+        wins_as_white,
     };
     report::print_either(*json, &outcome)
 }

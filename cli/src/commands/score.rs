@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Backends;
 use crate::arguments::Score;
-use crate::{models, report, text};
+use crate::{files, models, report};
 
 const POSITIONS_MEGABYTES: u64 = 50;
 
@@ -34,7 +34,7 @@ impl fmt::Display for Marks {
 pub fn run(arguments: &Score, backends: Backends) -> Result<()> {
     let Score { model: name, positions: path, visits, json, compute } = arguments;
     let settings = super::playing_settings(compute)?;
-    let positions = text::read(path, POSITIONS_MEGABYTES)
+    let positions = files::read(path, POSITIONS_MEGABYTES)
         .and_then(|text| Solved::parse(&text))
         .with_context(|| format!("cannot use the positions in {}", path.display()))?;
     let model = models::load(name)?;

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use presets::Means;
 
-use crate::{report, text};
+use crate::{files, report};
 
 const CONFIG_MEGABYTES: u64 = 1;
 
@@ -30,7 +30,7 @@ impl Settings {
     pub fn given(config: Option<&Path>, assignments: &[String]) -> Result<Settings> {
         let mut settings = match config {
             None => Settings::default(),
-            Some(path) => text::read(path, CONFIG_MEGABYTES)
+            Some(path) => files::read(path, CONFIG_MEGABYTES)
                 .and_then(|text| Settings::from_toml(&text))
                 .with_context(|| format!("cannot use the config {}", path.display()))?,
         };
@@ -120,6 +120,13 @@ mod tests {
     fn the_catalogue_is_what_toml_reads_and_each_default_is_in_range() {
         let text = include_str!("../../../configs/defaults.toml");
         assert_eq!(Settings::from_toml(text).unwrap(), Settings::defaults());
+    }
+
+    #[test]
+    fn the_library_plays_with_the_defaults() {
+        let defaults = Settings::defaults();
+        assert_eq!(defaults.get("play").ok(), Some(hexzero_search::Style::USUAL));
+        assert_eq!(defaults.get("solver").ok(), Some(hexzero_solver::Settings::USUAL));
     }
 
     #[test]

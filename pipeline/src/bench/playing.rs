@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hexzero_games::{Board, Position};
 use hexzero_model::{Architecture, Batch, Native, Network, Weights};
-use hexzero_search::{Budget, Effort, Oracle, Search};
+use hexzero_search::{Oracle, Search};
 use hexzero_selfplay::SelfPlay;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -13,7 +13,7 @@ use super::{Figures, Subject};
 use crate::feed::Feed;
 use crate::train::crew;
 
-const VISITS: Effort = Effort::Visits(256);
+const SIMULATIONS: usize = 255;
 const CACHE: usize = 1 << 12;
 /// The batch, and each thread's games, behind the batcher whose network costs nothing.
 const FEED_BATCH: usize = 1024;
@@ -69,9 +69,10 @@ pub fn search(subject: &Subject, figures: &mut Figures) -> Result<()> {
     let simulations = on_threads(subject.threads, |seed| {
         let mut oracle = Oracle::network(Box::new(Costless::new(board)), board, CACHE, seed);
         let mut position = Position::new(board);
-        let mut search = Search::new(&position, settings, Budget::Open);
+        let mut search = Search::new(&position, settings, SIMULATIONS);
         rate(subject.time, || {
-            oracle.think(&mut search, &position, VISITS)?;
+            search.restart(&position, SIMULATIONS);
+            oracle.finish(&mut search)?;
             position.play(search.best_move());
             if position.outcome().is_some() {
                 position = Position::new(board);
@@ -90,10 +91,11 @@ fn signature(subject: &Subject) -> Result<u64> {
     let native = Native::new(&Weights::random(Architecture::new(2, 16)?, 0), subject.kernel)?;
     let mut oracle = Oracle::network(Box::new(native), &board, CACHE, 0);
     let mut position = Position::new(&board);
-    let mut search = Search::new(&position, subject.settings.get("search")?, Budget::Open);
+    let mut search = Search::new(&position, subject.settings.get("search")?, SIMULATIONS);
     let mut hash = 0u64;
     while position.outcome().is_none() {
-        oracle.think(&mut search, &position, VISITS)?;
+        search.restart(&position, SIMULATIONS);
+        oracle.finish(&mut search)?;
         position.play(search.best_move());
         let step = position.key() ^ oracle.take_work().evaluations;
         hash = (hash.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam::channel::Sender;
-use hexzero_evaluator::{Arena, Evaluator, Occasion};
+use hexzero_evaluator::{Arena, Evaluator, Occasion, Openings, Pace};
 use hexzero_model::{Model, Weights};
-use hexzero_search::Effort;
 use hexzero_store::Run;
 
 use super::hub::{Hub, INTERRUPTED};
@@ -36,7 +35,8 @@ impl<'a> Judging<'a> {
             board: Arc::clone(&plan.board),
             backend: hardware::backend_on(&plan.device, &plan.settings)?,
             search: plan.settings.get("search")?,
-            effort: Effort::Visits(settings.visits),
+            pace: Pace::Visits(settings.visits),
+            openings: Openings::Balanced,
             threads: 1,
         };
         let (ladder, seed) = (plan.manifest.ladder.clone(), plan.manifest.seed);

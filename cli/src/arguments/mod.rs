@@ -1,0 +1,75 @@
+//! The command line.
+
+mod measuring;
+mod playing;
+mod shared;
+mod training;
+
+use clap::Parser;
+
+pub use measuring::{Bench, Match, Part, Score};
+pub use playing::{Analyze, Gtp, Play, Serve, Solve, Switch};
+pub use shared::{Compute, DeviceChoice, Thought};
+pub use training::{Export, Games, Limit, Status, Train};
+
+const NAMES: &str = "\
+GAME is hex:N, hex:COLUMNSxROWS, y:N, cylinder:CIRCUMFERENCExHEIGHT, rex:N, t-rex:N, y-hexagon:N,
+projective:N or bridgit:N. With misere- before its name, whoever makes the shape loses.
+MODEL is a model file, a run's folder (its promoted model), RUN@N (its Nth promoted model),
+RUN@latest (its newest weights), shipped:KIND (a net that is built in, such as shipped:hex), or
+none (search with random playouts).";
+
+/// Trains, plays, analyses and solves Hex and its relatives.
+#[derive(Parser)]
+#[command(name = "hexzero", version, after_help = NAMES)]
+pub enum Command {
+    /// Train a bot by self-play, or go on with a run
+    Train(Train),
+    /// Show where a run stands
+    Status(Status),
+    /// Write a run's newest self-play games as SGF
+    Games(Games),
+    /// Write a model as a .safetensors or .onnx file
+    Export(Export),
+    /// Play a game in the terminal
+    Play(Play),
+    /// Serve the web page, to play, review games and watch a run
+    Serve(Serve),
+    /// Speak the Go Text Protocol on standard input and output
+    Gtp(Gtp),
+    /// Review a game, or draw the swap map of an empty board
+    #[command(alias = "analyse")]
+    Analyze(Analyze),
+    /// Prove who wins a position, and with which moves
+    Solve(Solve),
+    /// Solve or play Shannon's switching game on a graph
+    Switch(Switch),
+    /// Play two players against each other, each opening with both colours
+    Match(Match),
+    /// Mark a model on solved positions
+    Score(Score),
+    /// Measure the speed of the rules, search, each back end, self-play and training
+    Bench(Bench),
+}
+
+impl Command {
+    /// This process's command. A mistake in it ends the process.
+    pub fn from_arguments() -> Command {
+        Command::parse()
+    }
+
+    /// Whether only `hexzero-torch` can carry it out.
+    pub fn needs_libtorch(&self) -> bool {
+        match self {
+            Command::Train(_) | Command::Bench(_) => true,
+            Command::Match(Match { compute, .. })
+            | Command::Score(Score { compute, .. })
+            | Command::Play(Play { compute, .. })
+            | Command::Serve(Serve { compute, .. })
+            | Command::Analyze(Analyze { compute, .. })
+            | Command::Solve(Solve { compute, .. })
+            | Command::Gtp(Gtp { compute, .. }) => matches!(compute.device, DeviceChoice::Cuda(_)),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The arguments of the commands that make runs and read them.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use hexzero_games::Game;
+use hexzero_model::Architecture;
+
+use super::shared::{amount, count};
+use super::{Compute, NAMES};
+
+/// When training stops. With none of these it goes on until Ctrl-C.
+#[derive(Args, Clone, Copy)]
+#[group(multiple = false)]
+pub struct Limit {
+    /// Train for M more minutes of wall time, the last match included
+    #[arg(long, value_name = "M", value_parser = amount, allow_negative_numbers = true)]
+    pub minutes: Option<f64>,
+    /// Train until the run has had M minutes in all
+    #[arg(long, value_name = "M", value_parser = amount, allow_negative_numbers = true)]
+    pub total_minutes: Option<f64>,
+    /// Play N more games
+    #[arg(long, value_name = "N", value_parser = count(1 << 48))]
+    pub games: Option<usize>,
+    /// Take N more training steps
+    #[arg(long, value_name = "N", value_parser = count(1 << 48))]
+    pub steps: Option<usize>,
+}
+
+/// The arguments of `train`.
+#[derive(Args)]
+#[command(after_help = NAMES)]
+pub struct Train {
+    /// The game to learn, such as hex:9
+    pub game: Game,
+    /// The run's folder [default: runs/ and the game's name, such as runs/hex-9]
+    #[arg(long, value_name = "DIR")]
+    pub run: Option<PathBuf>,
+    /// When to stop.
+    #[command(flatten)]
+    pub limit: Limit,
+    /// The net's shape [default: chosen for the board, device and time]
+    #[arg(long, value_name = "BLOCKSxCHANNELS")]
+    pub net: Option<Architecture>,
+    /// A TOML file of settings, laid over the preset that suits the device and time
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Start from this model's weights; it may be for another size of the game
+    #[arg(long, value_name = "MODEL")]
+    pub init: Option<String>,
+    /// The seed of every random choice [default: a random one, which the run keeps]
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
+    /// What it runs on.
+    #[command(flatten)]
+    pub compute: Compute,
+}
+
+/// The arguments of `status`.
+#[derive(Args)]
+pub struct Status {
+    /// The run's folder
+    #[arg(value_name = "DIR")]
+    pub run: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// The arguments of `games`.
+#[derive(Args)]
+pub struct Games {
+    /// The run's folder
+    #[arg(value_name = "DIR")]
+    pub run: PathBuf,
+    /// The folder to write one file for each game into
+    #[arg(long, value_name = "DIR")]
+    pub sgf: PathBuf,
+    /// How many of the newest games to write
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = count(100_000))]
+    pub last: usize,
+}
+
+/// The arguments of `export`.
+#[derive(Args)]
+#[command(after_help = NAMES)]
+pub struct Export {
+    /// The model to write
+    pub model: String,
+    /// The file to write, ending in .safetensors or .onnx
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}

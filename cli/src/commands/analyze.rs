@@ -1,0 +1,55 @@
+//! `analyze`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use hexzero_records::{Hints, MAX_MEGABYTES, Record};
+use hexzero_search::Effort;
+
+use super::Backends;
+use crate::arguments::Analyze;
+use crate::display::Display;
+use crate::{files, models, report};
+
+/// The record that an argument names or holds.
+pub fn record(source: &str, hints: Hints) -> Result<Record> {
+    let (path, lower) = (Path::new(source), source.to_ascii_lowercase());
+    let text = match source {
+        "-" => files::read_from(std::io::stdin(), MAX_MEGABYTES),
+        _ if path.exists() => files::read(path, MAX_MEGABYTES),
+        _ if !source.contains(['#', '(', ':'])
+            && (source.contains('/')
+                || [".sgf", ".hsgf", ".txt"].iter().any(|end| lower.ends_with(end))) =>
+        {
+            bail!("there is no file {source}: check its path")
+        }
+        _ => return Record::read(source, hints).context("that is not a file, nor a record"),
+    };
+    text.and_then(|text| Record::read(&text, hints))
+        .with_context(|| format!("cannot read {source}"))
+}
+
+pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
+    let Analyze { record: words, game, model, thought, coordinates, json, svg, sgf, compute } =
+        arguments;
+    let named = model.as_deref().map(models::load).transpose()?;
+    let usual_game = named.iter().flatten().map(|model| model.game).next();
+    let record =
+        record(&words.join(" "), Hints { game: *game, usual_game, coordinates: *coordinates })?;
+    let game = record.board().game();
+    let model = named.map_or_else(|| models::load_or_shipped(None, game), Ok)?;
+    model.iter().try_for_each(|model| model.check_plays(game))?;
+
+    let mut bot = super::brain(model, compute, backends)?.bot(record.board())?;
+    let (effort, display) = (thought.effort().unwrap_or(Effort::visits(1000)), Display::new(true));
+    let progress = |done| display.update(done, format!("{:.0}% reviewed", 100.0 * done), &[]);
+    let review = bot.review(&record, |_| effort, progress)?;
+    drop(display);
+    if let Some(path) = svg {
+        files::write(path, hexzero_pictures::review_sheet(&review, &record))?;
+    }
+    if let Some(path) = sgf {
+        files::write(path, review.annotate(&record).to_sgf())?;
+    }
+    report::print_either(*json, &review)
+}

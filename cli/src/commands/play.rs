@@ -1,0 +1,177 @@
+//! `play`.
+
+use std::collections::HashMap;
+use std::io::{Write, stdin, stdout};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use hexzero_engine::{Bot, Swap, win_rate};
+use hexzero_games::{Board, Cell, Colour, Game, MoveError, Outcome};
+use hexzero_records::{Action, Coordinates, Hints, Record};
+use hexzero_search::{Effort, Purpose};
+use hexzero_strategies::Strategy;
+
+use super::Backends;
+use crate::arguments::Play;
+use crate::report::{self, print};
+use crate::{files, models};
+
+const HELP: &str =
+    "Type a cell such as c3, or hint, undo, swap, resign, save FILE, new, help or quit.";
+
+/// The strategy that a player's name stands for, if it begins with `strategy:`.
+pub fn strategy(name: &str, game: Game) -> Result<Option<Strategy>> {
+    let Some(name) = name.strip_prefix("strategy:") else { return Ok(None) };
+    let strategy: Strategy = name.parse().map_err(report::usage)?;
+    strategy.check_plays(game).map_err(report::usage)?;
+    Ok(Some(strategy))
+}
+
+struct Sitting {
+    record: Record,
+    /// It gives the hints, and is the opponent unless there is a strategy.
+    bot: Bot,
+    strategy: Option<Strategy>,
+    effort: Effort,
+    swap: Swap,
+    /// The person's colour at the start.
+    began_as: Colour,
+}
+
+impl Sitting {
+    fn person(&self) -> Colour {
+        if self.record.sides_are_swapped() { self.began_as.opponent() } else { self.began_as }
+    }
+
+    fn last_stone(&self) -> Option<Cell> {
+        if let Action::Stone(cell) = self.record.steps().last()?.action { Some(cell) } else { None }
+    }
+
+    fn draw(&self, hints: &HashMap<Cell, char>) -> Result<()> {
+        print(format!(
+            "\n{}\n",
+            hexzero_pictures::coloured(self.record.position(), self.last_stone(), hints)
+        ))
+    }
+
+    /// Lets the opponent move if it is its turn, and shows where the game stands.
+    fn answer(&mut self) -> Result<()> {
+        while self.record.result().is_none() && self.record.position().to_move() != self.person() {
+            let mover = self.record.position().to_move();
+            let action = match self.strategy {
+                Some(strategy) => {
+                    Action::Stone(strategy.choose(self.record.position(), self.last_stone()))
+                }
+                None => self.bot.decide(&self.record, mover, self.effort, self.swap)?.action,
+            };
+            print(format!(
+                "hexzero plays {}",
+                action.name(self.record.board(), Coordinates::Standard)
+            ))?;
+            self.record.push(mover, action)?;
+        }
+        self.draw(&HashMap::new())?;
+        match self.record.result() {
+            Some(Outcome::Win(winner)) if winner == self.person() => {
+                print(format!("You win, as {winner}."))
+            }
+            Some(Outcome::Win(winner)) => print(format!("hexzero wins, as {winner}.")),
+            Some(Outcome::Draw) => print("The game is drawn."),
+            None if self.swap != Swap::Off && self.record.may_swap() => print("You may swap."),
+            None => Ok(()),
+        }
+    }
+
+    fn hint(&mut self) -> Result<()> {
+        let found =
+            self.bot.thinker.think(self.record.position(), self.effort, Purpose::Analysis)?;
+        let best = || found.candidates.iter().zip('1'..='3');
+        self.draw(&best().map(|(candidate, digit)| (candidate.cell, digit)).collect())?;
+        best().try_for_each(|(candidate, digit)| {
+            let line = Coordinates::Standard.names(self.record.board(), &candidate.line);
+            print(format!("{digit}: wins {:.0}% with {line}", 100.0 * win_rate(candidate.value)))
+        })
+    }
+
+    /// Carries out one of the person's lines.
+    fn obey(&mut self, word: &str, rest: &str) -> Result<()> {
+        match word {
+            "" => return Ok(()),
+            "help" | "?" => return print(HELP),
+            "hint" => return self.hint(),
+            "save" => {
+                ensure!(!rest.is_empty(), "name the file: save game.sgf");
+                files::write(Path::new(rest), self.record.to_sgf())?;
+                return print(format!("saved {rest}"));
+            }
+            "new" => while self.record.undo().is_some() {},
+            "undo" => {
+                let mut earlier = self.record.clone();
+                loop {
+                    let step = earlier.undo().context("there is no move of yours to undo")?;
+                    if (step.colour == self.began_as) != earlier.sides_are_swapped() {
+                        break;
+                    }
+                }
+                self.record = earlier;
+            }
+            _ => {
+                ensure!(self.record.result().is_none(), MoveError::GameOver);
+                let action = match (word, self.swap) {
+                    ("resign", _) => Action::Resign,
+                    ("swap", Swap::Off) => {
+                        bail!("swap is off: start with --swap pieces or --swap sides")
+                    }
+                    ("swap", Swap::Pieces) => Action::SwapPieces,
+                    ("swap", Swap::Sides) => Action::SwapSides,
+                    _ => Action::Stone(self.record.board().parse_cell(word)?),
+                };
+                self.record.push(self.person(), action)?;
+            }
+        }
+        self.record.stated_result = None;
+        self.answer()
+    }
+}
+
+pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
+    let Play { game, model, colour, thought, swap, load, compute } = arguments;
+    let strategy = model.as_deref().map(|name| strategy(name, *game)).transpose()?.flatten();
+    let model = models::load_or_shipped(model.as_deref().filter(|_| strategy.is_none()), *game)?;
+    let board = Board::new(*game);
+    swap.check(&board).map_err(report::usage)?;
+    let began_as = colour.unwrap_or(if strategy.is_some() { Colour::White } else { Colour::Black });
+    let record = match load {
+        Some(source) => {
+            super::analyze::record(source, Hints { game: Some(*game), ..Hints::default() })?
+        }
+        None => {
+            let mut record = Record::new(&board);
+            record.players[began_as.opponent().index()] = "hexzero".into();
+            record
+        }
+    };
+    let mut brain = super::brain(model, compute, backends)?;
+    // Another seed shows the net other symmetries, so that games differ.
+    brain.seed = std::process::id().into();
+    let effort = thought.effort().unwrap_or(Effort::time(Duration::from_secs(1)));
+    let mut sitting =
+        Sitting { bot: brain.bot(&board)?, record, strategy, effort, swap: *swap, began_as };
+
+    print(format!(
+        "{game}. {}\nBlack is X, with the sides marked =, and White is O.\n{HELP}",
+        hexzero_pictures::goal(*game)
+    ))?;
+    sitting.answer()?;
+    loop {
+        write!(stdout(), "{}> ", sitting.person())?;
+        stdout().flush()?;
+        let Some(line) = stdin().lines().next().transpose()? else { return print("") };
+        let (word, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
+        match word.to_lowercase().as_str() {
+            "quit" | "exit" | "q" => return Ok(()),
+            word => sitting.obey(word, rest.trim()).or_else(|error| print(format!("{error:#}")))?,
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! `serve`.
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use hexzero_engine::Brain;
+use hexzero_games::Game;
+use hexzero_store::Run;
+use hexzero_web::Site;
+
+use super::Backends;
+use crate::arguments::Serve;
+use crate::{models, report};
+
+pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
+    let Serve { game, model, run: folder, host, port, allow_host, compute } = arguments;
+    let watched = folder.as_deref().map(Run::open).transpose()?;
+    let game =
+        game.or(watched.as_ref().map(|(_, manifest)| manifest.game).filter(|_| model.is_none()));
+    let (named, game) = models::load_with_game(model.as_deref(), game)?;
+    let (is_named, run) = (model.is_some(), watched.map(|(run, _)| run));
+    let (brain, followed) = (super::brain(None, compute, backends)?, run.clone());
+    let brains = move |wanted: Game| {
+        let mut model = models::load_or_shipped(None, wanted)?;
+        if is_named && wanted.kind() == game.kind() {
+            model.clone_from(&named);
+        } else if let Some(run) = &followed
+            && let Some(manifest) =
+                run.manifest()?.filter(|found| found.game.kind() == wanted.kind())
+            && let newest @ 1.. = manifest.ladder.models.len()
+        {
+            model = Some(run.model(newest, hexzero_model::Model::from_bytes)?);
+        }
+        Ok(Brain { weights: model.map(|model| Arc::new(model.weights)), ..brain.clone() })
+    };
+
+    let address = SocketAddr::new(*host, *port);
+    let listener = TcpListener::bind(address)
+        .with_context(|| format!("cannot listen on {address}: choose another --port or --host"))?;
+    report::print(format!("http://{}/", listener.local_addr()?))?;
+    report::say("open that address in a browser; Ctrl-C stops the server");
+    Site { game, brains: Box::new(brains), run, host_names: allow_host.clone() }.serve(listener)
+}

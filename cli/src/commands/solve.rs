@@ -1,0 +1,194 @@
+//! `solve`.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use hexzero_games::{Board, Cell, Colour, Game, Position};
+use hexzero_pictures::Mark;
+use hexzero_records::{Action, Record};
+use hexzero_solver::{Solution, Solver};
+use serde::Serialize;
+
+use super::Backends;
+use crate::arguments::Solve;
+use crate::display::{Display, clock, figure};
+use crate::{files, models, report};
+
+/// The time between two savings of the table.
+const SAVE_EVERY: Duration = Duration::from_secs(60);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(Serialize)]
+struct Answer {
+    game: Game,
+    to_move: Colour,
+    winner: String,
+    /// The moves that are proved to win.
+    winning: Vec<String>,
+    /// The moves that are proved neither to win nor not to.
+    unsolved: Vec<String>,
+    /// The winner, if that much was proved before the time ran out.
+    proved_winner: Option<String>,
+    positions: u64,
+    seconds: f64,
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Answer { game, to_move, winner, winning, unsolved, proved_winner, .. } = self;
+        write!(f, "{game}, {to_move} to move\nwinner: {winner}")?;
+        if let Some(proved) = proved_winner.as_ref().filter(|&proved| proved != winner) {
+            write!(f, "\nproved so far: {proved} wins")?;
+        }
+        for (title, cells) in [("winning moves", winning), ("unsolved moves", unsolved)] {
+            if !cells.is_empty() {
+                write!(f, "\n{title}: {}", cells.join(" "))?;
+            }
+        }
+        write!(f, "\n{} positions in {:.1} s", self.positions, self.seconds)
+    }
+}
+
+fn position(Solve { game, moves, black, white, first, .. }: &Solve) -> Result<Position> {
+    let board = Board::new(*game);
+    let words = |text: &str| {
+        text.replace(',', " ").split_whitespace().map(String::from).collect::<Vec<_>>()
+    };
+    let mut stones = vec![None; board.cell_count()];
+    board.fixed_stones().iter().for_each(|&(cell, colour)| stones[cell.index()] = Some(colour));
+    for (colour, names) in Colour::BOTH.into_iter().zip([black, white]) {
+        for name in words(names) {
+            let old = stones[board.parse_cell(&name)?.index()].replace(colour);
+            ensure!(old != Some(colour.opponent()), "{name} cannot hold both colours");
+        }
+    }
+    let mut record = Record::new(&board);
+    if *first != Colour::Black || stones != record.position().stones() {
+        record.push(*first, Action::SetUp(board.cells().zip(stones).collect()))?;
+    }
+    for (word, number) in words(moves).iter().zip(1..) {
+        let action = match word.eq_ignore_ascii_case("swap") {
+            true => Ok(Action::swap(&board)),
+            false => Action::parse(word, &board, Default::default()),
+        };
+        ensure!(record.position().outcome().is_none(), "move {number}: the game is over");
+        let mover = record.position().to_move();
+        action
+            .and_then(|action| record.push(mover, action))
+            .with_context(|| format!("move {number}"))?;
+    }
+    Ok(record.position().clone())
+}
+
+fn is_whole(solution: &Solution) -> bool {
+    solution.outcome.is_some() && solution.open.is_empty()
+}
+
+/// Solves until it is done, out of time or interrupted, and keeps the table in a file meanwhile.
+fn work(
+    solver: &mut Solver,
+    position: &Position,
+    arguments: &Solve,
+    file: Option<&Path>,
+) -> Result<Solution> {
+    let start = Instant::now();
+    let limit = arguments.seconds.map_or(Duration::MAX, Duration::from_secs_f64);
+    let is_over = || INTERRUPTED.load(Ordering::Relaxed) || start.elapsed() >= limit;
+    loop {
+        let stint = Instant::now();
+        let stop = || is_over() || stint.elapsed() >= SAVE_EVERY;
+        let solution = match arguments.winner_only {
+            true => Solution { outcome: solver.outcome(position, &stop)?, ..Solution::default() },
+            false => solver.solve(position, &stop)?,
+        };
+        if let Some(file) = file.filter(|_| !is_whole(&solution) || arguments.table.is_some()) {
+            let saved = solver.save().and_then(|bytes| files::write(file, bytes));
+            saved.unwrap_or_else(|error| report::say(format!("warning: {error:#}")));
+        }
+        if is_whole(&solution) || is_over() {
+            return Ok(solution);
+        }
+    }
+}
+
+pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
+    let (start, position) = (Instant::now(), position(arguments).map_err(report::usage)?);
+    let (board, game) = (position.board(), arguments.game);
+    let model = models::load_or_shipped(arguments.model.as_deref(), game)?;
+    let mut solver = super::brain(model, &arguments.compute, backends)?.solver(board)?;
+    let name =
+        format!("solves/{}-{:016x}.table", game.to_string().replace(':', "-"), position.key());
+    let file = arguments.table.clone().or_else(|| Some(files::cache()?.join(name)));
+    if let Some(file) = file.as_ref().filter(|file| file.exists()) {
+        let count =
+            (std::fs::read(file).map_err(Into::into).and_then(|bytes| solver.restore(&bytes)))
+                .with_context(|| {
+                    format!("cannot use {}: delete it, or give another --table", file.display())
+                })?;
+        report::say(format!("going on from {count} proofs in {}", file.display()));
+    }
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
+
+    let (progress, (done, waiting)) = (solver.progress(), channel::<()>());
+    let solution = std::thread::scope(|scope| {
+        let (progress, moves) = (&progress, position.empty_count());
+        scope.spawn(move || {
+            let display = Display::new(true);
+            while waiting.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout)
+            {
+                let (time, count) =
+                    (clock(start.elapsed().as_secs_f64()), figure(progress.positions() as f64));
+                let headline = format!(
+                    "{time}: {} of {moves} moves solved, {count} positions",
+                    progress.moves()
+                );
+                display.update(progress.moves() as f64 / moves as f64, headline, &[]);
+            }
+        });
+        let _done = done;
+        work(&mut solver, &position, arguments, file.as_deref())
+    })?;
+    match file {
+        Some(_) if !is_whole(&solution) => {
+            report::say("not finished: the same command goes on from here")
+        }
+        // A quick solve has written no file.
+        Some(file) if arguments.table.is_none() => drop(std::fs::remove_file(file)),
+        _ => {}
+    }
+
+    let names = |cells: &[Cell]| cells.iter().map(|&cell| board.point(cell).to_string()).collect();
+    let proved_winner = solution.outcome.map(|outcome| outcome.to_string());
+    let answer = Answer {
+        game,
+        to_move: position.to_move(),
+        winner: proved_winner.clone().filter(|_| is_whole(&solution)).unwrap_or("unknown".into()),
+        winning: names(&solution.winning),
+        unsolved: names(&solution.open),
+        proved_winner,
+        positions: progress.positions(),
+        seconds: start.elapsed().as_secs_f64(),
+    };
+    if let Some(path) = &arguments.svg {
+        let mark = |cells: &[Cell], text: &str, class, tint| {
+            let mark = Mark { text: text.into(), class, tint };
+            cells.iter().map(|&cell| (cell, mark.clone())).collect::<Vec<_>>()
+        };
+        let marks =
+            [mark(&solution.winning, "W", "good", 0.6), mark(&solution.open, "?", "", 0.15)];
+        let lines = [
+            format!("{game}, {} to move. Winner: {}", answer.to_move, answer.winner),
+            "W marks the winning moves, and ? those that are not solved.".into(),
+        ];
+        files::write(
+            path,
+            hexzero_pictures::sheet(&lines, &position, &marks.concat().into_iter().collect()),
+        )?;
+    }
+    report::print_either(arguments.json, &answer)
+}

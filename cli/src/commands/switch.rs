@@ -1,0 +1,96 @@
+//! `switch`.
+
+use std::fmt;
+use std::io::stdin;
+
+use anyhow::{Context, Result};
+use hexzero_strategies::{EdgeList, Role, Switching, Verdict};
+use serde::Serialize;
+
+use crate::arguments::Switch;
+use crate::files;
+use crate::report::{self, print};
+
+const MEGABYTES: u64 = 1;
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    /// `joiner`, `cutter` or `first`.
+    winner: &'static str,
+    /// Each tree's edges. If whoever starts wins, the first lacks one between the terminals.
+    trees: Vec<Vec<[&'a str; 2]>>,
+    /// A winning first move, for each player who has one.
+    joiner_move: Option<[&'a str; 2]>,
+    cutter_move: Option<[&'a str; 2]>,
+}
+
+impl fmt::Display for Answer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.winner {
+            "first" => {
+                f.write_str("whoever starts wins: tree 1 lacks an edge between the terminals")?
+            }
+            winner => write!(f, "the {winner} wins, whoever starts")?,
+        }
+        for (tree, number) in self.trees.iter().zip(1..) {
+            let edges: Vec<String> = tree.iter().map(|ends| ends.join(" ")).collect();
+            write!(f, "\ntree {number}: {}", edges.join(", "))?;
+        }
+        for (role, ends) in [("joiner", self.joiner_move), ("cutter", self.cutter_move)] {
+            ends.iter().try_for_each(|[a, b]| write!(f, "\nthe {role} can start with {a} {b}"))?;
+        }
+        Ok(())
+    }
+}
+
+fn play(list: &EdgeList, mut game: Switching, person: Role, mut mover: Role) -> Result<()> {
+    while game.winner().is_none() {
+        let verb = if mover == Role::Joiner { "secure" } else { "cut" };
+        let edge = if mover == person {
+            let free: Vec<String> =
+                game.free_edges().map(|edge| list.ends(edge).join(" ")).collect();
+            print(format!("Type the ends of an edge to {verb}, or quit: {}", free.join(", ")))?;
+            match stdin().lines().next().transpose()? {
+                Some(line) if !line.trim().eq_ignore_ascii_case("quit") => list.find(&game, &line),
+                _ => return Ok(()),
+            }
+        } else {
+            let edge = game.best_move(mover).context("no edge is free")?;
+            print(format!("hexzero {verb}s {}", list.ends(edge).join(" ")))?;
+            Some(edge)
+        };
+        let Some(edge) = edge else {
+            print("That is not a free edge.")?;
+            continue;
+        };
+        game.play(mover, edge);
+        mover = mover.opponent();
+    }
+    print(if game.winner() == Some(person) { "You win." } else { "hexzero wins." })
+}
+
+pub fn run(Switch { edges, from, to, play: person, first, json }: &Switch) -> Result<()> {
+    let list = (files::read(edges, MEGABYTES).and_then(|text| EdgeList::parse(&text)))
+        .with_context(|| format!("cannot use the graph in {}", edges.display()))?;
+    let game = list.game([from, to])?;
+    if let Some(person) = *person {
+        return play(&list, game, person, first.unwrap_or(person));
+    }
+    let (winner, trees) = match game.verdict() {
+        Verdict::Joiner(trees) => ("joiner", trees.into()),
+        Verdict::First(trees) => ("first", trees.into()),
+        Verdict::Cutter => ("cutter", Vec::new()),
+    };
+    let start =
+        |role, loser| game.best_move(role).filter(|_| winner != loser).map(|e| list.ends(e));
+    let answer = Answer {
+        winner,
+        trees: trees
+            .iter()
+            .map(|tree| tree.iter().map(|&edge| list.ends(edge)).collect())
+            .collect(),
+        joiner_move: start(Role::Joiner, "cutter"),
+        cutter_move: start(Role::Cutter, "joiner"),
+    };
+    report::print_either(*json, &answer)
+}

@@ -1,0 +1,247 @@
+//! The choice of a move: search, the solver in endgames, and the swap rule.
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use hexzero_games::{Board, Cell, Colour, MoveError, Outcome, Position};
+use hexzero_model::{Backend, Network, Weights};
+use hexzero_records::{Action, Record};
+use hexzero_search::{Effort, Findings, Purpose, Style, Thinker};
+use hexzero_solver::Solver;
+
+/// The solver checks a move when at most this many cells are empty.
+const ENDGAME_CELLS: usize = 100;
+/// It does not begin with less time than this, in seconds, since it cannot stop within a position.
+const LEAST_SOLVING: f64 = 0.03;
+
+/// The swap rule in force.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Swap {
+    /// The engine never swaps.
+    Off,
+    /// Black's stone becomes White's.
+    Pieces,
+    /// The players exchange colours.
+    Sides,
+}
+
+impl FromStr for Swap {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Swap, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "off" => Ok(Swap::Off),
+            "pieces" => Ok(Swap::Pieces),
+            "sides" => Ok(Swap::Sides),
+            _ => Err("use off, pieces or sides"),
+        }
+    }
+}
+
+impl Swap {
+    /// Fails if a board does not allow this rule.
+    pub fn check(self, board: &Board) -> Result<()> {
+        ensure!(
+            self != Swap::Pieces || board.is_even(),
+            "{} differs for the two players, so pieces cannot be swapped: use --swap sides",
+            board.game()
+        );
+        Ok(())
+    }
+}
+
+/// All that a player needs, apart from a board.
+#[derive(Clone)]
+pub struct Brain {
+    /// What runs the network.
+    pub backend: Arc<dyn Backend>,
+    /// The network. Without one, search uses random playouts.
+    pub weights: Option<Arc<Weights>>,
+    /// How it searches.
+    pub style: Style,
+    /// How it solves.
+    pub solving: hexzero_solver::Settings,
+    /// The threads that it thinks on.
+    pub threads: usize,
+    /// The seed of its playouts and of the symmetries that its network sees.
+    pub seed: u64,
+}
+
+impl Brain {
+    fn networks(&self, board: &Board) -> Result<Vec<Option<Box<dyn Network>>>> {
+        let network = |weights| self.backend.network(weights, board.grid());
+        (0..self.threads).map(|_| self.weights.as_deref().map(network).transpose()).collect()
+    }
+
+    /// A player for a board.
+    pub fn bot(&self, board: &Board) -> Result<Bot> {
+        let batch = (self.backend.games_at_once() / self.threads).max(4);
+        let thinker = Thinker::new(self.networks(board)?, batch, self.style, self.seed);
+        Ok(Bot { brain: self.clone(), thinker, solver: None })
+    }
+
+    /// A solver for a board.
+    pub fn solver(&self, board: &Arc<Board>) -> Result<Solver> {
+        Ok(Solver::new(board, self.networks(board)?, self.solving))
+    }
+}
+
+/// What a player does, and what it expects.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// A stone or a swap.
+    pub action: Action,
+    /// The player's value after it, from -1 to 1.
+    pub value: f32,
+}
+
+/// A player for one board.
+pub struct Bot {
+    brain: Brain,
+    /// Its search.
+    pub thinker: Thinker,
+    solver: Option<Solver>,
+}
+
+impl Bot {
+    /// Its solver, which is made when it is first wanted.
+    pub fn solver(&mut self, board: &Arc<Board>) -> Result<&mut Solver> {
+        let solver = self.solver.take().map_or_else(|| self.brain.solver(board), Ok)?;
+        Ok(self.solver.insert(solver))
+    }
+
+    /// Its move for a colour, at the end of a record.
+    pub fn decide(
+        &mut self,
+        record: &Record,
+        colour: Colour,
+        effort: Effort,
+        swap: Swap,
+    ) -> Result<Decision> {
+        let mut position = record.position().clone();
+        position.set_to_move(colour);
+        let opens = record.steps().is_empty() && colour == Colour::Black;
+        let (cell, value) = match swap != Swap::Off && opens && effort.visits != Some(1) {
+            true => self.fairest_move(&position, effort)?,
+            false => self.best_stone(&position, effort)?,
+        };
+        let may_swap = colour == Colour::White && record.may_swap() && value < 0.0;
+        Ok(match swap {
+            Swap::Pieces if may_swap => Decision { action: Action::SwapPieces, value: -value },
+            Swap::Sides if may_swap => Decision { action: Action::SwapSides, value: -value },
+            _ => Decision { action: Action::Stone(cell), value },
+        })
+    }
+
+    /// Its stone in a position, and its value. With a limit on visits it only searches.
+    pub fn best_stone(&mut self, position: &Position, effort: Effort) -> Result<(Cell, f32)> {
+        let start = Instant::now();
+        let share = f64::from(self.brain.style.solver_share);
+        let endgame = effort.time.filter(|time| {
+            effort.visits.is_none()
+                && position.empty_count() <= ENDGAME_CELLS
+                && time.as_secs_f64() * share >= LEAST_SOLVING
+        });
+        let searching = endgame.map_or(effort, |time| Effort::time(time.mul_f64(1.0 - share)));
+        let found = self.thinker.think(position, searching, Purpose::Move)?;
+        match endgame.filter(|_| found.proof.is_none()) {
+            Some(time) => {
+                let allowed = time.mul_f64(0.7 * share);
+                self.checked(
+                    position,
+                    &found,
+                    (Instant::now() + allowed).min(start + time.mul_f64(0.96)),
+                )
+            }
+            None => Ok((found.best().cell, found.value)),
+        }
+    }
+
+    /// The best of search's moves that the solver does not refute before the deadline.
+    fn checked(
+        &mut self,
+        position: &Position,
+        found: &Findings,
+        deadline: Instant,
+    ) -> Result<(Cell, f32)> {
+        let mover = position.to_move();
+        let solver = self.solver(position.board())?;
+        for candidate in &found.candidates {
+            let mut next = position.clone();
+            next.play(candidate.cell);
+            match solver.outcome(&next, &|| Instant::now() >= deadline)? {
+                Some(Outcome::Win(winner)) if winner != mover => {}
+                Some(outcome) => return Ok((candidate.cell, outcome.value_for(mover))),
+                None => {
+                    // A move that search thinks little of is no better for being harder to refute.
+                    if candidate.value > found.best().value - 0.5 {
+                        return Ok((candidate.cell, candidate.value));
+                    }
+                    break;
+                }
+            }
+        }
+        Ok((found.best().cell, found.value))
+    }
+
+    /// The value of a move for the player who makes it.
+    fn value_of(&mut self, position: &Position, cell: Cell, effort: Effort) -> Result<f32> {
+        let mut next = position.clone();
+        next.play(cell);
+        Ok(match next.outcome() {
+            Some(outcome) => outcome.value_for(position.to_move()),
+            None => -self.thinker.think(&next, effort, Purpose::Analysis)?.value,
+        })
+    }
+
+    /// The value of each move for the player to move. `effort` gives that for each search from
+    /// their number, as symmetric moves share one.
+    pub fn values_of_moves(
+        &mut self,
+        position: &Position,
+        effort: impl Fn(usize) -> Effort,
+    ) -> Result<Vec<(Cell, f32)>> {
+        let (symmetries, moves) = (position.symmetries(), distinct_moves(position));
+        let mut values = Vec::new();
+        for &cell in &moves {
+            let value = self.value_of(position, cell, effort(moves.len()))?;
+            values.extend(symmetries.iter().map(|&k| (position.board().image(k, cell), value)));
+        }
+        values.sort_by_key(|&(cell, _)| cell);
+        values.dedup_by_key(|&mut (cell, _)| cell);
+        Ok(values)
+    }
+
+    /// The first move that leaves the opponent the hardest choice about swapping. Each of three
+    /// rounds looks harder at the closest quarter of the one before.
+    fn fairest_move(&mut self, position: &Position, effort: Effort) -> Result<(Cell, f32)> {
+        ensure!(position.outcome().is_none(), MoveError::GameOver);
+        let start = Instant::now();
+        let mut moves: Vec<_> =
+            distinct_moves(position).into_iter().map(|c| (c, 1.0_f32)).collect();
+        let (mut visits_left, is_late) =
+            (effort.visits, || effort.time.is_some_and(|time| start.elapsed() > time.mul_f32(0.9)));
+        for rounds_left in (1..=3).rev() {
+            let count = moves.len().min(visits_left.unwrap_or(usize::MAX));
+            let left = Effort { visits: visits_left, ..effort.after(start.elapsed()) };
+            let each = left.share(rounds_left * moves.len() + 1);
+            for (cell, value) in moves.iter_mut().take(count).take_while(|_| !is_late()) {
+                *value = self.value_of(position, *cell, each)?;
+            }
+            visits_left = visits_left.zip(each.visits).map(|(left, each)| left - count * each);
+            moves.sort_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+            moves.truncate(moves.len().div_ceil(4));
+        }
+        Ok((moves[0].0, -moves[0].1.abs()))
+    }
+}
+
+/// One of each set of moves that the position's symmetries make equal.
+fn distinct_moves(position: &Position) -> Vec<Cell> {
+    let symmetries = position.symmetries();
+    let is_first =
+        |&cell: &Cell| symmetries.iter().all(|&k| position.board().image(k, cell) >= cell);
+    position.empty_cells().filter(is_first).collect()
+}

@@ -1,0 +1,179 @@
+//! The commands that HexGui draws. Each takes the colour to move, which may be left out.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use hexzero_games::{Cell, Position};
+use hexzero_search::{Effort, Findings, Purpose};
+use hexzero_solver::Stop;
+
+use super::{Controller, Session, colour, game};
+use crate::win_rate;
+
+/// The time between two pictures of live analysis.
+const FRAME: Duration = Duration::from_millis(300);
+/// A picture of more moves than this is clutter.
+const SHOWN: usize = 20;
+
+pub fn list(session: &mut Session, _: &[&str]) -> Result<String> {
+    session.controller = Controller::HexGui;
+    Ok("pspairs/Policy/hexzero-policy %m\n\
+        pspairs/Win rates/hexzero-winrates %m\n\
+        pspairs/Win rates of every move/hexzero-every-move %m\n\
+        var/Main line/hexzero-line %m\n\
+        string/Value/hexzero-value %m\n\
+        string/Live analysis/gogui-gfx-analyze %m\n\
+        string/Solve/dfpn-solve-state %m\n\
+        plist/Winning moves/dfpn-solver-find-winning %m\n\
+        param/Settings/param_hexzero"
+        .into())
+}
+
+impl Session<'_> {
+    fn position_for(&self, words: &[&str]) -> Result<Position> {
+        let mut position = self.record.position().clone();
+        if let Some(word) = words.first() {
+            position.set_to_move(colour(word)?);
+        }
+        Ok(position)
+    }
+
+    fn think(&mut self, words: &[&str]) -> Result<Findings> {
+        self.bot.thinker.think(&self.position_for(words)?, self.effort(), Purpose::Analysis)
+    }
+
+    fn names(&self, cells: &[Cell]) -> String {
+        self.options.coordinates.names(self.record.board(), cells)
+    }
+
+    fn pairs(&self, pairs: impl Iterator<Item = (Cell, f32)>) -> String {
+        let pairs = pairs.map(|(cell, share)| format!("{} {share:.2}", self.names(&[cell])));
+        pairs.collect::<Vec<_>>().join(" ")
+    }
+
+    fn summary(&self, position: &Position, found: &Findings) -> String {
+        format!(
+            "{} wins {:.1}%{} after {} visits: {}",
+            position.to_move(),
+            100.0 * win_rate(found.value),
+            if found.proof.is_some() { " (proved)" } else { "" },
+            found.visits,
+            self.names(&found.best().line)
+        )
+    }
+
+    /// Asks the solver, until it answers, is interrupted or runs out of time.
+    fn solving<T>(
+        &mut self,
+        ask: impl FnOnce(&mut hexzero_solver::Solver, Stop) -> Result<Option<T>>,
+    ) -> Result<T> {
+        let (start, seconds, input) = (Instant::now(), self.solve_seconds, &self.input);
+        let stop =
+            || start.elapsed().as_secs_f64() > seconds || input.peek(Duration::ZERO) == Some(true);
+        let answer = ask(self.bot.solver(self.record.board())?, &stop)?;
+        self.input.drop_interrupt();
+        answer.context("unknown: not solved yet; ask again, or raise param_hexzero solve_seconds")
+    }
+}
+
+pub fn policy(session: &mut Session, words: &[&str]) -> Result<String> {
+    let position = session.position_for(words)?;
+    let (_, policy) = session.bot.thinker.glance(&position)?;
+    Ok(session.pairs(position.empty_cells().map(|cell| (cell, policy[cell.index()]))))
+}
+
+pub fn win_rates(session: &mut Session, words: &[&str]) -> Result<String> {
+    let found = session.think(words)?;
+    Ok(session.pairs(found.candidates.iter().take(SHOWN).map(|c| (c.cell, win_rate(c.value)))))
+}
+
+pub fn every_move(session: &mut Session, words: &[&str]) -> Result<String> {
+    let (position, effort) = (session.position_for(words)?, session.effort());
+    ensure!(position.outcome().is_none(), hexzero_games::MoveError::GameOver);
+    let values = session.bot.values_of_moves(&position, |count| effort.share(count))?;
+    Ok(session.pairs(values.into_iter().map(|(cell, value)| (cell, win_rate(value)))))
+}
+
+pub fn line(session: &mut Session, words: &[&str]) -> Result<String> {
+    let found = session.think(words)?;
+    Ok(session.names(&found.best().line))
+}
+
+pub fn value(session: &mut Session, words: &[&str]) -> Result<String> {
+    let found = session.think(words)?;
+    Ok(session.summary(&session.position_for(words)?, &found))
+}
+
+/// Sends a picture after each short search, until any line arrives.
+pub fn live(session: &mut Session, words: &[&str]) -> Result<String> {
+    let position = session.position_for(words)?;
+    loop {
+        let start = Instant::now();
+        let found = session.bot.thinker.think(&position, Effort::time(FRAME), Purpose::Analysis)?;
+        let moves = found.candidates.iter().take(SHOWN).enumerate().map(|(order, candidate)| {
+            let (name, rate) = (session.names(&[candidate.cell]), win_rate(candidate.value));
+            let visits = candidate.visits;
+            format!("info move {name} visits {visits} winrate {rate:.4} scoreLead 0 order {order}")
+        });
+        let moves = moves.collect::<Vec<_>>().join(" ");
+        write!(session.output, "gogui-gfx:\nkata\n{moves}\n\n")?;
+        session.output.flush()?;
+        // A search that has a proof, or no memory left, returns at once.
+        if session.input.peek(FRAME.mul_f32(0.9).saturating_sub(start.elapsed())).is_some() {
+            session.input.drop_interrupt();
+            return Ok(session.summary(&position, &found));
+        }
+    }
+}
+
+/// It fails when the position is too hard, upon which HexGui 0.10 starts live analysis.
+pub fn solve_state(session: &mut Session, words: &[&str]) -> Result<String> {
+    let position = session.position_for(words)?;
+    Ok(session.solving(|solver, stop| solver.outcome(&position, stop))?.to_string())
+}
+
+pub fn find_winning(session: &mut Session, words: &[&str]) -> Result<String> {
+    let position = session.position_for(words)?;
+    let solution = session.solving(|solver, stop| {
+        Ok(Some(solver.solve(&position, stop)?).filter(|solution| solution.open.is_empty()))
+    })?;
+    Ok(session.names(&solution.winning))
+}
+
+pub fn parameters(session: &mut Session, words: &[&str]) -> Result<String> {
+    let (effort, options) = (session.effort(), &mut session.options);
+    match *words {
+        [] => {
+            let (visits, time) = (effort.visits.unwrap_or(0), effort.time.unwrap_or_default());
+            let values = [
+                ("visits", visits.to_string()),
+                ("seconds", time.as_secs_f64().to_string()),
+                ("swap", format!("{:?}", options.swap).to_lowercase()),
+                ("coordinates", format!("{:?}", options.coordinates).to_lowercase()),
+                ("resign", options.resign.to_string()),
+                ("solve_seconds", session.solve_seconds.to_string()),
+            ];
+            return Ok(values.map(|(name, value)| format!("\n[string] {name} {value}")).concat());
+        }
+        // Zero lifts a limit. With both lifted, the usual one applies.
+        [name @ ("visits" | "seconds"), word] => {
+            let effort = if name == "visits" {
+                let visits: usize = word.parse().ok().context("visits is a whole number")?;
+                Effort { visits: Some(visits).filter(|&visits| visits > 0), ..effort }
+            } else {
+                let time = Duration::from_secs_f64(game::seconds(word)?);
+                Effort { time: Some(time).filter(|time| !time.is_zero()), ..effort }
+            };
+            options.effort = Some(effort).filter(|&effort| effort != Effort::default());
+        }
+        ["swap", word] => options.swap = word.parse().map_err(anyhow::Error::msg)?,
+        ["coordinates", word] => options.coordinates = word.parse().map_err(anyhow::Error::msg)?,
+        ["resign", word] => {
+            let chance = word.parse().ok().filter(|chance| (0.0..=1.0).contains(chance));
+            options.resign = chance.context("resign is a chance from 0 to 1")?;
+        }
+        ["solve_seconds", word] => session.solve_seconds = game::seconds(word)?,
+        _ => bail!("syntax error: write param_hexzero NAME VALUE, with a name that it lists"),
+    }
+    Ok(String::new())
+}

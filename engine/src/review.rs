@@ -1,0 +1,270 @@
+//! What a player thinks of each move of a game.
+
+use std::fmt;
+
+use anyhow::Result;
+use hexzero_games::{Cell, Colour, Game, Outcome, Position};
+use hexzero_records::{Action, Coordinates, Record};
+use hexzero_search::{Effort, Purpose};
+use serde::Serialize;
+
+use crate::{Bot, win_rate};
+
+/// A move that gives away this much of its player's chance is a mistake.
+const MISTAKE: f32 = 0.1;
+
+/// What the player would do in a position.
+#[derive(Clone, Debug, Serialize)]
+pub struct Advice {
+    /// Its move.
+    pub best: String,
+    /// The chance that the player to move wins with that.
+    pub best_win_rate: f32,
+    /// The main line, from that move on.
+    pub line: Vec<String>,
+    #[serde(skip)]
+    cells: Vec<Cell>,
+}
+
+/// One move of the game.
+#[derive(Clone, Debug, Serialize)]
+pub struct Reviewed {
+    /// Its place in the record, from 1.
+    pub number: usize,
+    /// Who made it.
+    pub colour: Colour,
+    /// A cell, or `swap-pieces`, `swap-sides`, `pass`, `resign` or `set-up`.
+    #[serde(rename = "move")]
+    pub name: String,
+    /// The chance, after it, that its player wins.
+    pub win_rate: f32,
+    /// The chance, after it, that Black wins.
+    pub black_win_rate: f32,
+    /// What the player would have done. There is none after the game's end.
+    #[serde(flatten)]
+    pub advice: Option<Advice>,
+    /// The chance that it gave away.
+    pub loss: f32,
+    /// Whether that is enough to be a mistake.
+    pub mistake: bool,
+    /// The record's own comment.
+    pub comment: String,
+}
+
+/// An opening move, and what it is worth if nobody swaps.
+#[derive(Clone, Debug, Serialize)]
+pub struct FirstMove {
+    /// The cell.
+    #[serde(rename = "move")]
+    pub name: String,
+    /// The chance that its player wins.
+    pub win_rate: f32,
+}
+
+/// A whole game.
+#[derive(Clone, Debug, Serialize)]
+pub struct Review {
+    /// The game that was played.
+    pub game: Game,
+    /// The names of those who began as Black and as White.
+    pub players: [String; 2],
+    /// The cells of Black's stones in the last position.
+    pub black: Vec<String>,
+    /// Those of White's.
+    pub white: Vec<String>,
+    /// Who moves next there.
+    pub to_move: Colour,
+    /// `black`, `white` or `draw`, if the game has a result.
+    pub winner: Option<String>,
+    /// The chance that Black wins, before the first move.
+    pub first_black_win_rate: f32,
+    /// The moves.
+    pub moves: Vec<Reviewed>,
+    /// The numbers of the mistakes that decided the game.
+    pub deciding: Vec<usize>,
+    /// What the player would do in the last position, if the game is not over by its rules.
+    pub next: Option<Advice>,
+    /// For a game with no moves, every first move.
+    pub swap_map: Vec<FirstMove>,
+}
+
+/// The names of a colour's stones, by row and then by column.
+pub fn stone_names(position: &Position, colour: Colour) -> Vec<String> {
+    let cells = position.board().cells().filter(|&cell| position.stone(cell) == Some(colour));
+    cells.map(|cell| position.board().point(cell).to_string()).collect()
+}
+
+fn for_colour(colour: Colour, black_win_rate: f32) -> f32 {
+    if colour == Colour::Black { black_win_rate } else { 1.0 - black_win_rate }
+}
+
+impl Bot {
+    /// Black's chance in a position, and the advice there.
+    fn assess(&mut self, position: &Position, effort: Effort) -> Result<(f32, Option<Advice>)> {
+        if let Some(outcome) = position.outcome() {
+            return Ok((win_rate(outcome.value_for(Colour::Black)), None));
+        }
+        let found = self.thinker.think(position, effort, Purpose::Analysis)?;
+        let (cells, best_win_rate) = (found.best().line.clone(), win_rate(found.best().value));
+        let line: Vec<String> =
+            cells.iter().map(|&c| position.board().point(c).to_string()).collect();
+        let advice = Advice { best: line[0].clone(), best_win_rate, line, cells };
+        Ok((for_colour(position.to_move(), best_win_rate), Some(advice)))
+    }
+
+    /// Reviews a game. `effort` gives that for each search from their number, and `progress` is
+    /// told the share that is done.
+    pub fn review(
+        &mut self,
+        record: &Record,
+        effort: impl Fn(usize) -> Effort,
+        progress: impl Fn(f64),
+    ) -> Result<Review> {
+        let (board, steps, last) = (record.board(), record.steps(), record.position());
+        let is_bare = steps.is_empty() && last.outcome().is_none();
+        let mut swap_map = Vec::new();
+        if is_bare {
+            swap_map.extend(self.values_of_moves(last, |count| effort(count + 1))?.iter().map(
+                |&(cell, value)| FirstMove {
+                    name: board.point(cell).to_string(),
+                    win_rate: win_rate(value),
+                },
+            ));
+        }
+        let each = effort(steps.len() + swap_map.len() + 1);
+        let (first_black_win_rate, mut advice) = self.assess(record.position_after(0), each)?;
+        let mut moves = Vec::new();
+        for (step, number) in steps.iter().zip(1..) {
+            let (black_win_rate, next_advice) = self.assess(&step.position, each)?;
+            let in_turn = record.position_after(number - 1).to_move() == step.colour;
+            let is_choice = in_turn && !matches!(step.action, Action::Resign | Action::SetUp(_));
+            let advice = std::mem::replace(&mut advice, next_advice).filter(|_| is_choice);
+            let owns =
+                if step.action == Action::SwapSides { step.colour.opponent() } else { step.colour };
+            let (name, rate) =
+                (step.action.name(board, Coordinates::Standard), for_colour(owns, black_win_rate));
+            let other = advice.as_ref().filter(|advice| advice.best != name);
+            let loss = other.map_or(0.0, |advice| (advice.best_win_rate - rate).max(0.0));
+            moves.push(Reviewed {
+                number,
+                colour: step.colour,
+                name,
+                win_rate: rate,
+                black_win_rate,
+                advice,
+                loss,
+                // Under the swap rule a weak first move is the right one.
+                mistake: loss >= MISTAKE && number > 1,
+                comment: step.comment.clone(),
+            });
+            progress(number as f64 / steps.len() as f64);
+        }
+        Ok(Review {
+            game: board.game(),
+            players: record.players.clone(),
+            black: stone_names(last, Colour::Black),
+            white: stone_names(last, Colour::White),
+            to_move: last.to_move(),
+            winner: record.result().map(|result| result.to_string()),
+            first_black_win_rate,
+            deciding: deciding(&moves, record.result()),
+            moves,
+            next: advice,
+            swap_map,
+        })
+    }
+}
+
+/// The last three mistakes that handed the lead over, or else the loser's worst.
+fn deciding(moves: &[Reviewed], result: Option<Outcome>) -> Vec<usize> {
+    let mistakes = || moves.iter().filter(|reviewed| reviewed.mistake);
+    let turns = |m: &&Reviewed| m.win_rate < 0.5 && m.win_rate + m.loss >= 0.5;
+    let mut numbers: Vec<usize> = mistakes().filter(turns).map(|m| m.number).collect();
+    if numbers.is_empty() {
+        let losers = mistakes().filter(|m| result != Some(Outcome::Win(m.colour)));
+        numbers.extend(losers.max_by(|a, b| a.loss.total_cmp(&b.loss)).map(|m| m.number));
+    }
+    numbers.split_off(numbers.len().saturating_sub(3))
+}
+
+fn percent(share: f32) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+impl Review {
+    /// The record, with what the review says added to its comments.
+    pub fn annotate(&self, record: &Record) -> Record {
+        let mut annotated = record.clone();
+        for reviewed in &self.moves {
+            let mut said = format!("Black wins {}.", percent(reviewed.black_win_rate));
+            if self.deciding.contains(&reviewed.number) {
+                said += " A deciding mistake.";
+            } else if reviewed.mistake {
+                said += " A mistake.";
+            }
+            if let Some(advice) = reviewed.advice.as_ref().filter(|_| reviewed.loss > 0.0) {
+                let line = Coordinates::HexGui.names(record.board(), &advice.cells);
+                let rate = percent(advice.best_win_rate);
+                said += &format!(" Better: {line} ({rate} for {}).", reviewed.colour);
+            }
+            let comment = annotated.comment_after(reviewed.number);
+            *comment = format!("{comment}\n{said}").trim().to_owned();
+        }
+        annotated
+    }
+}
+
+impl fmt::Display for Review {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.game)?;
+        for (colour, name) in Colour::BOTH.iter().zip(&self.players).filter(|(_, n)| !n.is_empty())
+        {
+            write!(f, ", {colour} {name:?}")?;
+        }
+        self.winner.iter().try_for_each(|winner| write!(f, ", result: {winner}"))?;
+        if !self.moves.is_empty() {
+            write!(f, "\n{:>4}  {:18} {:>4}    {:14} main line", "", "move", "wins", "better")?;
+        }
+        for Reviewed { number, colour, name, win_rate, advice, loss, mistake, .. } in &self.moves {
+            let mark = if self.deciding.contains(number) {
+                "??"
+            } else if *mistake {
+                "?"
+            } else {
+                ""
+            };
+            let better = advice.as_ref().filter(|_| *loss >= 0.005);
+            let better = better.map(|a| format!("{} ({})", a.best, percent(a.best_win_rate)));
+            let line = advice.as_ref().map(|advice| advice.line.join(" ")).unwrap_or_default();
+            let (played, rate) = (format!("{colour} {name}"), percent(*win_rate));
+            let row = format!(
+                "{number:>4}  {played:18} {rate:>4} {mark:2} {:14} {line}",
+                better.unwrap_or_default()
+            );
+            write!(f, "\n{}", row.trim_end())?;
+        }
+        for Reviewed { number, colour, name, win_rate, loss, .. } in
+            self.deciding.iter().map(|number| &self.moves[number - 1])
+        {
+            let (before, after) = (percent(win_rate + loss), percent(*win_rate));
+            write!(
+                f,
+                "\ndeciding mistake: move {number}, {colour} {name}, from {before} to {after}"
+            )?;
+        }
+        if let Some(Advice { best_win_rate, line, .. }) = &self.next {
+            let (rate, line) = (percent(*best_win_rate), line.join(" "));
+            write!(f, "\n{} to move wins {rate} with {line}", self.to_move)?;
+        }
+        if !self.swap_map.is_empty() {
+            f.write_str("\nBlack's chance after each first move; swap those above 50%:")?;
+        }
+        for row in self.swap_map.chunk_by(|a, b| a.name[1..] == b.name[1..]) {
+            f.write_str("\n")?;
+            row.iter().try_for_each(|first| {
+                write!(f, "{:>4} {:<4}", first.name, percent(first.win_rate))
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,15 @@
+//! The nets that are built into the program. `nets/README.md` says how each was made.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+use anyhow::Result;
+use hexzero_games::Kind;
+use hexzero_model::Model;
+
+const NETS: [(&str, &[u8]); 0] = [];
+
+/// The model that is shipped for a kind of game, if there is one.
+pub fn shipped(kind: Kind) -> Result<Option<Model>> {
+    let file = NETS.iter().find(|(name, _)| *name == kind.name());
+    file.map(|(_, bytes)| Model::from_bytes(bytes)).transpose()
+}

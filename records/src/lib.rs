@@ -1,0 +1,71 @@
+//! Game records: SGF, Little Golem's files, hexworld and trmph links, and plain lists of moves.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod coordinates;
+mod move_list;
+mod record;
+mod sgf;
+
+use anyhow::{Result, ensure};
+use hexzero_games::Game;
+
+pub use coordinates::Coordinates;
+pub use record::{Action, Record, Step};
+
+/// The largest record that is read.
+pub const MAX_MEGABYTES: u64 = 2;
+
+/// What the reader is told beside the text.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints {
+    /// The game. A record that says otherwise is refused.
+    pub game: Option<Game>,
+    /// The game of a list of moves, if `game` is not given. Without either it is `hex:11`.
+    pub usual_game: Option<Game>,
+    /// How the cells of Y are named, unless the record says.
+    pub coordinates: Coordinates,
+}
+
+impl Hints {
+    /// The game of a record that gives only the extent of its board.
+    fn game_on(self, columns: usize, rows: usize) -> Result<Game> {
+        let Some(game) = self.game else {
+            return Ok(Game::new(hexzero_games::Kind::HEX, columns, rows)?);
+        };
+        ensure!(
+            (game.columns(), game.rows()) == (columns, rows),
+            "the record's board is {columns} by {rows}, which is not that of {game}: give another \
+             game, or none"
+        );
+        Ok(game)
+    }
+}
+
+impl Record {
+    /// Reads a record in any of the known forms. Of an SGF file it reads the first game's main line.
+    pub fn read(text: &str, hints: Hints) -> Result<Record> {
+        ensure!(
+            text.len() as u64 <= MAX_MEGABYTES * 1_000_000,
+            "it is larger than the limit of {MAX_MEGABYTES} MB"
+        );
+        let text = text.trim_start_matches('\u{feff}');
+        match sgf::start(text) {
+            Some(start) => sgf::read(text, start, hints),
+            None => move_list::read(text, hints),
+        }
+    }
+}
+
+/// Where a byte of a text lies, in words.
+fn place(text: &str, offset: usize) -> String {
+    let before = text[..offset].replace("\r\n", "\n");
+    let lines = before.split(['\n', '\r']);
+    let column = lines.clone().next_back().map_or(0, |line| line.chars().count());
+    format!("line {}, column {}", lines.count(), column + 1)
+}
+
+/// The start of a user's text, for a message.
+fn excerpt(text: &str) -> String {
+    format!("{:?}", text.chars().take(24).collect::<String>())
+}

@@ -1,0 +1,121 @@
+//! SGF's brackets.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::{excerpt, place};
+
+/// The deepest that variations may nest.
+const MAX_DEPTH: usize = 2000;
+/// The properties in which Little Golem leaves a `]` or a `\` unescaped.
+const NAMES: [&str; 4] = ["PB", "PW", "EV", "GC"];
+
+pub struct Property {
+    pub name: String,
+    pub values: Vec<String>,
+    pub offset: usize,
+}
+
+pub type Node = Vec<Property>;
+
+/// Where the first game of a text begins. Mail and web pages put other text before it.
+pub fn start(text: &str) -> Option<usize> {
+    let opens_game = |&at: &usize| text[at + 1..].trim_start().starts_with(';');
+    let first = text.len() - text.trim_start().len();
+    let found = text.match_indices('(').map(|(at, _)| at).find(opens_game);
+    text[first..].starts_with('(').then_some(first).or(found)
+}
+
+/// The nodes of the first game's main line. The rest of that game must be well formed too.
+pub fn main_line(text: &str, start: usize) -> Result<Vec<Node>> {
+    let loose_names = !text.to_ascii_uppercase().contains("GM[11]");
+    let (mut nodes, mut depth, mut on_main_line) = (Vec::<Node>::new(), 0, true);
+    let (mut rest, mut in_node) = (&text[start..], false);
+    loop {
+        rest = rest.trim_start();
+        let offset = text.len() - rest.len();
+        let here = || place(text, offset);
+        match rest.chars().next() {
+            None => bail!("{}: the record ends before its closing ), so it was cut short", here()),
+            Some('(') => {
+                (depth, in_node) = (depth + 1, false);
+                ensure!(depth <= MAX_DEPTH, "{}: variations nest past {MAX_DEPTH} deep", here());
+            }
+            Some(')') if depth == 1 => {
+                ensure!(!nodes.is_empty(), "{}: the game has no node: begin it with (;", here());
+                return Ok(nodes);
+            }
+            Some(')') => (depth, on_main_line, in_node) = (depth - 1, false, false),
+            Some(';') => {
+                in_node = true;
+                nodes.extend(on_main_line.then(Node::new));
+            }
+            Some(letter) if letter.is_ascii_alphabetic() && in_node => {
+                let property = property(text, &mut rest, loose_names)?;
+                if let Some(node) = nodes.last_mut().filter(|_| on_main_line) {
+                    node.push(property);
+                }
+                continue;
+            }
+            Some(_) => bail!("{}: expected a ; or a property, not {}", here(), excerpt(rest)),
+        }
+        rest = &rest[1..];
+    }
+}
+
+fn property(text: &str, rest: &mut &str, loose_names: bool) -> Result<Property> {
+    let offset = text.len() - rest.len();
+    let after = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    let written = &rest[..rest.len() - after.len()];
+    // Old files spell names out, as in AddBlack.
+    let name = match written.len() {
+        ..=2 => written.to_ascii_uppercase(),
+        _ => written.chars().filter(char::is_ascii_uppercase).collect(),
+    };
+    let mut values = Vec::new();
+    *rest = after.trim_start();
+    while let Some(inside) = rest.strip_prefix('[') {
+        let loose = loose_names && NAMES.contains(&name.as_str());
+        let Some((value, after)) = (if loose { loose_value(inside) } else { value(inside) }) else {
+            bail!("{}: the [ of {} has no closing ]", place(text, offset), excerpt(written));
+        };
+        values.push(value);
+        *rest = after.trim_start();
+    }
+    ensure!(!values.is_empty(), "{}: {} has no [value]", place(text, offset), excerpt(written));
+    Ok(Property { name, values, offset })
+}
+
+/// The text up to the closing bracket, without its escapes, and what follows the bracket.
+fn value(text: &str) -> Option<(String, &str)> {
+    let (mut value, mut characters) = (String::new(), text.chars());
+    loop {
+        match characters.next()? {
+            ']' => return Some((value.replace("\r\n", "\n"), characters.as_str())),
+            '\\' => match characters.next()? {
+                // An escaped line end is no text.
+                '\r' if characters.as_str().starts_with('\n') => drop(characters.next()),
+                '\r' | '\n' => {}
+                escaped => value.push(escaped),
+            },
+            plain => value.push(plain),
+        }
+    }
+}
+
+/// A value with no escapes, which ends at the first bracket that more SGF follows.
+fn loose_value(text: &str) -> Option<(String, &str)> {
+    let goes_on = |rest: &str| {
+        let rest = rest.trim_start();
+        let next = rest.strip_prefix(';').unwrap_or(rest).trim_start();
+        let is_letter = u8::is_ascii_alphabetic;
+        match next.as_bytes() {
+            [b'(', b';', ..] | [b')'] => true,
+            [b')', after, ..] => after.is_ascii_whitespace() || *after == b'(',
+            [a, b'[', ..] => is_letter(a),
+            [a, b, b'[', ..] => is_letter(a) && is_letter(b),
+            _ => false,
+        }
+    };
+    let (end, _) = text.match_indices(']').find(|&(end, _)| goes_on(&text[end + 1..]))?;
+    Some((text[..end].to_owned(), &text[end + 1..]))
+}

@@ -1,0 +1,129 @@
+//! Records as players save them, and as they break.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use hexzero_games::{Board, Colour, Game, Outcome};
+use hexzero_records::{Action, Coordinates, Hints, Record};
+use rand::seq::IteratorRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use serde_json::Value;
+
+fn read(text: &str) -> Record {
+    Record::read(text, Hints::default()).unwrap_or_else(|error| panic!("{text}: {error:#}"))
+}
+
+fn stones(record: &Record, colour: Colour) -> BTreeSet<String> {
+    let cells = record.board().cells().filter(|&c| record.position().stone(c) == Some(colour));
+    cells.map(|cell| record.board().point(cell).to_string()).collect()
+}
+
+/// The game, Black's stones, White's stones and the player to move.
+fn summary(record: &Record) -> String {
+    let [black, white] = Colour::BOTH.map(|c| Vec::from_iter(stones(record, c)).join(" "));
+    format!("{} | {black} | {white} | {}", record.board().game(), record.position().to_move())
+}
+
+#[test]
+fn each_sample_gives_its_position_however_it_is_saved() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data");
+    for line in include_str!("data/expected.jsonl").lines() {
+        let expected: Value = serde_json::from_str(line).unwrap();
+        let text =
+            std::fs::read_to_string(folder.join(expected["file"].as_str().unwrap())).unwrap();
+        let windows = format!("\u{feff}\r\n{}\r\n\r\n", text.replace('\n', "\r\n"));
+        let rewritten = read(&text).to_sgf();
+        for text in [text.to_uppercase(), text.to_lowercase(), windows, rewritten, text] {
+            let record = read(&text);
+            assert_eq!(record.board().game().to_string(), expected["game"], "{text}");
+            assert_eq!(record.position().to_move().to_string(), expected["to_move"], "{text}");
+            for colour in Colour::BOTH {
+                let cells = expected[colour.to_string()].clone();
+                assert_eq!(stones(&record, colour), serde_json::from_value(cells).unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_other_forms_are_read() {
+    for (text, expected) in [
+        ("a5 swap-pieces d4", "hex:11 | d4 | e1 | white"),
+        ("a5d7f3", "hex:11 | a5 f3 | d7 | white"),
+        ("1. a5, 2. swap-sides\n3.D4 4) pass", "hex:11 | a5 | d4 | white"),
+        ("", "hex:11 |  |  | black"),
+        ("https://hexworld.org/board/#9r9c1,b3:sc6:rw", "hex:9 | c6 | c2 | white"),
+        ("https://hexworld.org/board/#7x5c1,b3:S,c4:pd1", "hex:7x5 | b3 | c4 d1 | black"),
+        ("[InternetShortcut]\r\nURL=https://hexworld.org/board/#5\r\n", "hex:5 |  |  | black"),
+        ("www.trmph.com/hex/board#13%2Ca1b2c3", "hex:13 | a1 c3 | b2 | white"),
+        ("(;FF[4]PB[x\\]PW[y]z]SZ[13]RE[B];W[mf];B[swap];W[kj])", "hex:13 | k10 | f13 | white"),
+        ("(;FF[4]PB[x]PW[y]SZ[15]SO[http://www.littlegolem.com])", "hex:15 |  |  | black"),
+        ("Subject: a game\n\n(;GM[11];B[aa];B[ba];W[pass])", "hex:11 | a1 b1 |  | black"),
+        ("(;GM[11]SZ[5]AB[a1][b2];B[c3];AE[b2]AW[a1]PL[B])", "hex:5 | c3 | a1 | black"),
+        ("(;GM[11]SZ[2];B[a1];W[b1];B[a2];W[b2])", "hex:2 | a1 a2 | b1 b2 | black"),
+    ] {
+        assert_eq!(summary(&read(text)), expected, "{text}");
+    }
+    let resigned = read("https://hexworld.org/board/#9,b3:rb");
+    assert_eq!(resigned.result(), Some(Outcome::Win(Colour::White)));
+    assert_eq!(read(include_str!("data/little-golem-swap.hsgf")).players[0], "one [bot]");
+}
+
+#[test]
+fn hexgui_names_the_cells_of_y_from_the_apex() {
+    let mut hints = Hints { game: "y:5".parse().ok(), ..Hints::default() };
+    let text = "(;GM[11]SZ[5];B[e5];W[a1])";
+    let refusal = format!("{:#}", Record::read(text, hints).unwrap_err());
+    assert!(refusal.contains("--coordinates hexgui"), "{refusal}");
+    hints.coordinates = Coordinates::HexGui;
+    assert_eq!(summary(&Record::read(text, hints).unwrap()), "y:5 | e1 | a5 | black");
+}
+
+#[test]
+fn a_broken_record_gets_its_place_and_cause() {
+    let (deep, large) = ("(;".repeat(100_000), " ".repeat(3_000_000));
+    for (text, expected) in [
+        ("(;GM[11]SZ[5]\r\n;B[a1];W[a1])", "line 2, column 8 (move 2): a1 is occupied"),
+        ("(;GM[11]SZ[5];B[f1])", "(move 1): \"f1\" is not a cell of hex:5"),
+        ("(;GM[11]SZ[5];B[a1]", "cut short"),
+        ("(;GM[11]C[oops;B(a1))", "column 9: the [ of \"C\" has no closing ]"),
+        ("(;GM[1]SZ[19];B[dd])", "GM[11]"),
+        ("(;GM[11]SZ[40])", "from 1 to 26"),
+        ("(;GM[11]SZ[big])", "is no size"),
+        ("(;GM[11];B[a1];W[b1];B[swap-sides])", "a swap can only answer"),
+        ("()", "no node"),
+        ("a1 b2 hello", "column 7 (move 3): \"hello\" is not a move"),
+        ("a1 m13", "--game"),
+        ("https://www.littlegolem.net/jsp/game/game.jsp?gid=1", "holds no moves"),
+        ("https://hexworld.org/board/#,a1", "size"),
+        (&deep, "nest past 2000"),
+        (&large, "limit of 2 MB"),
+    ] {
+        let message = format!("{:#}", Record::read(text, Hints::default()).unwrap_err());
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn what_is_written_is_read_back() {
+    let rng = &mut Pcg64Mcg::seed_from_u64(1);
+    let text = "a];B[a1]\\ (é) \\]";
+    for game in ["hex:5", "hex:4x6", "y:6", "cylinder:5x4", "projective:3", "bridgit:3", "t-rex:3"]
+    {
+        let mut record = Record::new(&Board::new(game.parse::<Game>().unwrap()));
+        record.players = [text.into(), "b".into()];
+        while record.result().is_none() {
+            let cell = record.position().empty_cells().choose(rng).unwrap();
+            let swaps = record.may_swap() && rng.random_bool(0.7);
+            let action = if swaps { Action::swap(record.board()) } else { Action::Stone(cell) };
+            record.push(record.position().to_move(), action).unwrap();
+            *record.comment_after(record.steps().len()) = text.into();
+        }
+        let copy = read(&record.to_sgf());
+        assert_eq!((summary(&copy), &copy.players), (summary(&record), &record.players));
+        assert_eq!(copy.steps().len(), record.steps().len());
+        assert!(copy.steps().iter().all(|step| step.comment == text));
+        assert_eq!(copy.stated_result, record.result());
+    }
+}

@@ -1,0 +1,108 @@
+//! What a search for play has found.
+
+use std::cmp::Ordering;
+
+use hexzero_games::Cell;
+
+use super::graph::{Graph, NodeId};
+
+/// The longest main line that is reported.
+const LINE: usize = 12;
+
+/// An exact result for the player to move. The better of two is the greater: a win before a loss,
+/// the quicker of two wins, and the slower of two losses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Proof {
+    /// 1 for a win, 0 for a draw and -1 for a loss.
+    pub value: i8,
+    /// The moves until the game ends, in the proof that was found.
+    pub moves: u16,
+}
+
+impl Proof {
+    pub(super) const DRAW: Proof = Proof { value: 0, moves: 0 };
+
+    pub(super) fn one_move_earlier(self) -> Proof {
+        Proof { value: -self.value, moves: self.moves + 1 }
+    }
+}
+
+impl Ord for Proof {
+    fn cmp(&self, other: &Proof) -> Ordering {
+        let rank = |p: &Proof| (p.value, i32::from(p.moves) * if p.value > 0 { -1 } else { 1 });
+        rank(self).cmp(&rank(other))
+    }
+}
+
+impl PartialOrd for Proof {
+    fn partial_cmp(&self, other: &Proof) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A move that the search has looked at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    /// The move.
+    pub cell: Cell,
+    /// The simulations that began with it.
+    pub visits: u32,
+    /// Its value, from -1 to 1, for the player who makes it.
+    pub value: f32,
+    /// The likeliest course of the game, from this move on.
+    pub line: Vec<Cell>,
+}
+
+/// The result of a search. Values are for the player to move.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// The position's value, from -1 to 1.
+    pub value: f32,
+    /// The exact result, if it was found.
+    pub proof: Option<Proof>,
+    /// The simulations behind these findings, with those kept from earlier searches.
+    pub visits: u32,
+    /// The forward passes or playouts of this search.
+    pub evaluations: usize,
+    /// The moves, the best first. There is at least one.
+    pub candidates: Vec<Candidate>,
+}
+
+impl Findings {
+    /// The move to play.
+    pub fn best(&self) -> &Candidate {
+        &self.candidates[0]
+    }
+
+    pub(super) fn of(graph: &Graph, root: NodeId, evaluations: usize) -> Findings {
+        let node = graph.node(root);
+        let mut candidates = candidates(graph, root, usize::MAX);
+        for (candidate, child) in &mut candidates {
+            while let Some(id) = child.filter(|_| candidate.line.len() < LINE) {
+                let Some((next, below)) = self::candidates(graph, id, 1).pop() else { break };
+                candidate.line.push(next.cell);
+                *child = below;
+            }
+        }
+        Findings {
+            value: node.value,
+            proof: node.proof,
+            visits: node.visits,
+            evaluations,
+            candidates: candidates.into_iter().map(|(candidate, _)| candidate).collect(),
+        }
+    }
+}
+
+/// A node's best moves and their nodes. An untried move leads if the tried ones all lose.
+fn candidates(graph: &Graph, id: NodeId, most: usize) -> Vec<(Candidate, Option<NodeId>)> {
+    let (node, edges) = (graph.node(id), graph.ranked(id));
+    let candidate = |cell, visits, value| Candidate { cell, visits, value, line: vec![cell] };
+    let all_lose = edges.first().is_none_or(|best| graph.node(best.child).is_won());
+    let untried = node.untried.last().filter(|_| all_lose);
+    let tried = edges.iter().map(|edge| {
+        (candidate(edge.cell, edge.visits, -graph.node(edge.child).value), Some(edge.child))
+    });
+    let untried = untried.map(|untried| (candidate(untried.cell, 0, node.value), None));
+    untried.into_iter().chain(tried).take(most).collect()
+}

@@ -1,0 +1,117 @@
+//! What one thread makes of new positions: the rules' verdict, or else the network's opinion.
+
+use anyhow::Result;
+use hexzero_games::{Cell, Ending, Position};
+use hexzero_model::{Batch, Network, encoding};
+
+use super::graph::Untried;
+use super::{Proof, Style};
+use crate::oracle::{check_finite, play_out, symmetry};
+
+/// Positions with more stones than this are too rarely symmetric to be worth a look.
+const SYMMETRIC_STONES: usize = 4;
+
+/// A new node's contents.
+pub struct Expansion {
+    pub value: f32,
+    pub proof: Option<Proof>,
+    pub moves: Vec<Untried>,
+}
+
+/// A value, and a logit for each cell.
+pub type Opinion = (f32, Vec<f32>);
+
+pub struct Judge {
+    /// Without one, a random playout gives the value.
+    pub network: Option<Box<dyn Network>>,
+    pub seed: u64,
+}
+
+impl Judge {
+    pub fn opinions(&mut self, positions: &[&Position]) -> Result<Vec<Opinion>> {
+        let Some(board) = positions.first().map(|first| first.board()) else {
+            return Ok(Vec::new());
+        };
+        let mut opinions = vec![(0.0, vec![0.0; board.cell_count()]); positions.len()];
+        let Some(network) = &mut self.network else {
+            for (&position, (value, logits)) in positions.iter().zip(&mut opinions) {
+                *value = play_out(&mut position.clone(), &mut Vec::new(), self.seed, logits);
+            }
+            return Ok(opinions);
+        };
+        let mut batch = Batch::new(board.grid());
+        positions.iter().for_each(|position| batch.push(position, symmetry(position, self.seed)));
+        network.evaluate(&mut batch)?;
+        check_finite(&batch)?;
+        for (index, (position, (value, logits))) in positions.iter().zip(&mut opinions).enumerate()
+        {
+            *value = batch.values[index];
+            let symmetry = symmetry(position, self.seed);
+            encoding::decode(position, symmetry, batch.logits_of(index), logits);
+        }
+        Ok(opinions)
+    }
+
+    /// The contents of each position's node. Those without a proof took an evaluation.
+    pub fn expand(&mut self, positions: &[&Position], style: &Style) -> Result<Vec<Expansion>> {
+        let verdicts: Vec<_> = positions.iter().map(|position| verdict(position)).collect();
+        let open = positions.iter().zip(&verdicts).filter(|(_, (proof, _))| proof.is_none());
+        let mut opinions = self.opinions(&open.map(|(p, _)| *p).collect::<Vec<_>>())?.into_iter();
+        let expansion = |(position, (proof, cells)): (&&Position, (Option<Proof>, Vec<Cell>))| {
+            if let Some(Proof { value, .. }) = proof {
+                let moves = cells.iter().map(|&cell| Untried::new(cell, 1.0)).collect();
+                return Expansion { value: value.into(), proof, moves };
+            }
+            let (value, logits) = opinions.next().expect("each open position has an opinion");
+            Expansion { value, proof, moves: priors(position, cells, &logits, style.temperature) }
+        };
+        Ok(positions.iter().zip(verdicts).map(expansion).collect())
+    }
+}
+
+/// The result if it is at most two moves away, and the moves that are worth a look.
+fn verdict(position: &Position) -> (Option<Proof>, Vec<Cell>) {
+    let mover = position.to_move();
+    if let Some(outcome) = position.outcome() {
+        return (Some(Proof { value: outcome.value_for(mover) as i8, moves: 0 }), Vec::new());
+    }
+    let completing =
+        |colour| position.empty_cells().filter(move |&c| position.completes(colour, c));
+    if position.board().ending() != Ending::ShapeWins {
+        let (fatal, safe): (Vec<Cell>, Vec<Cell>) =
+            position.empty_cells().partition(|&cell| position.completes(mover, cell));
+        return match safe.is_empty() {
+            true => (Some(Proof { value: -1, moves: 1 }), fatal),
+            false => (None, safe),
+        };
+    }
+    if let Some(cell) = completing(mover).next() {
+        return (Some(Proof { value: 1, moves: 1 }), vec![cell]);
+    }
+    let threats: Vec<Cell> = completing(mover.opponent()).collect();
+    match threats.len() {
+        0 => (None, position.empty_cells().collect()),
+        1 => (None, threats),
+        _ => (Some(Proof { value: -1, moves: 2 }), threats),
+    }
+}
+
+/// The moves with their probabilities, the likeliest last. Of moves that the position's symmetries
+/// make equal, only the likeliest is kept.
+fn priors(position: &Position, cells: Vec<Cell>, logits: &[f32], temperature: f32) -> Vec<Untried> {
+    let board = position.board();
+    let mut moves: Vec<(f32, Cell)> = cells.iter().map(|&c| (logits[c.index()], c)).collect();
+    if board.cell_count() - position.empty_count() <= board.fixed_stones().len() + SYMMETRIC_STONES
+    {
+        let symmetries = position.symmetries();
+        moves.retain(|&kept| {
+            let images = symmetries.iter().map(|&symmetry| board.image(symmetry, kept.1));
+            images.into_iter().all(|image| (logits[image.index()], image) <= kept)
+        });
+    }
+    moves.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let top = moves.last().map_or(0.0, |best| best.0);
+    moves.iter_mut().for_each(|(logit, _)| *logit = ((*logit - top) / temperature).exp());
+    let total: f32 = moves.iter().map(|(weight, _)| weight).sum();
+    moves.iter().map(|&(weight, cell)| Untried::new(cell, weight / total)).collect()
+}

@@ -1,0 +1,149 @@
+//! The search for play: PUCT on a graph that several threads share and that outlives a move.
+//!
+//! Self-play's Gumbel search must know its budget beforehand and start from a bare root. This one
+//! can stop at any moment, and goes on from what it knows.
+
+mod findings;
+mod graph;
+mod judge;
+mod simulations;
+
+use std::sync::Mutex;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use hexzero_games::{Ending, MoveError, Position};
+use hexzero_model::Network;
+use serde::Deserialize;
+
+use crate::Effort;
+pub use findings::{Candidate, Findings, Proof};
+use graph::Graph;
+use judge::Judge;
+use simulations::{ROOT, Shared, Task};
+
+/// How the search for play explores. `configs/defaults.toml` documents each field.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[allow(missing_docs)]
+pub struct Style {
+    pub exploration: f32,
+    pub growth: f32,
+    pub first_play: f32,
+    pub temperature: f32,
+    pub megabytes: usize,
+    pub solver_share: f32,
+}
+
+impl Style {
+    /// The defaults.
+    pub const USUAL: Style = Style {
+        exploration: 1.2,
+        growth: 0.4,
+        first_play: 0.2,
+        temperature: 1.2,
+        megabytes: 1000,
+        solver_share: 0.15,
+    };
+}
+
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A move. The search stops once its choice cannot change, and in a decided game it leans
+    /// towards the cells that the winner needs.
+    Move,
+    /// Values. The search uses all its effort.
+    Analysis,
+}
+
+/// A player for one board, and what it remembers.
+pub struct Thinker {
+    graph: Graph,
+    judges: Vec<Judge>,
+    style: Style,
+    batch: usize,
+}
+
+impl Thinker {
+    /// A player with one thread for each of `networks`, of which there is at least one. A thread
+    /// without a network uses random playouts. Each evaluates up to `batch` positions at once.
+    pub fn new(
+        networks: Vec<Option<Box<dyn Network>>>,
+        batch: usize,
+        style: Style,
+        seed: u64,
+    ) -> Thinker {
+        let judges = networks.into_iter().map(|network| Judge { network, seed }).collect();
+        Thinker { graph: Graph::default(), judges, style, batch }
+    }
+
+    /// Forgets every search so far.
+    pub fn forget(&mut self) {
+        self.graph = Graph::default();
+    }
+
+    /// One forward pass: the value of an unfinished position, and each cell's probability.
+    pub fn glance(&mut self, position: &Position) -> Result<(f32, Vec<f32>)> {
+        ensure!(position.outcome().is_none(), MoveError::GameOver);
+        let (value, mut policy) = self.judges[0].opinions(&[position])?.remove(0);
+        let top = policy.iter().copied().fold(f32::MIN, f32::max);
+        policy.iter_mut().for_each(|logit| *logit = (*logit - top).exp());
+        let total: f32 = policy.iter().sum();
+        policy.iter_mut().for_each(|share| *share /= total);
+        Ok((value, policy))
+    }
+
+    /// Searches an unfinished position. One visit is a [`glance`](Thinker::glance) and no more.
+    pub fn think(
+        &mut self,
+        position: &Position,
+        effort: Effort,
+        purpose: Purpose,
+    ) -> Result<Findings> {
+        let start = Instant::now();
+        ensure!(position.outcome().is_none(), MoveError::GameOver);
+        if effort.visits == Some(1) {
+            let (value, policy) = self.glance(position)?;
+            let cell = position
+                .empty_cells()
+                .max_by(|a, b| policy[a.index()].total_cmp(&policy[b.index()]))
+                .ok_or(MoveError::GameOver)?;
+            let candidates = vec![Candidate { cell, visits: 0, value, line: vec![cell] }];
+            return Ok(Findings { value, proof: None, visits: 1, evaluations: 1, candidates });
+        }
+
+        let mut graph = std::mem::take(&mut self.graph);
+        graph.keep_from(position.key());
+        let mut evaluations = 0;
+        if graph.find_or_add(position.key()).1 {
+            let root = self.judges[0].expand(&[position], &self.style)?.remove(0);
+            evaluations += usize::from(root.proof.is_none());
+            graph.expand(ROOT, root.value, root.proof, root.moves);
+        }
+        let leans = purpose == Purpose::Move && position.board().ending() == Ending::ShapeWins;
+        let routes = [position.to_move(), position.to_move().opponent()]
+            .map(|colour| if leans { position.shortest_routes(colour) } else { Vec::new() });
+        let task = Task {
+            position,
+            effort,
+            purpose,
+            routes,
+            start,
+            style: self.style,
+            batch: self.batch,
+            threads: self.judges.len(),
+            shared: Mutex::new(Shared::new(graph, evaluations)),
+        };
+        let (first, others) = self.judges.split_first_mut().expect("there is a thread");
+        std::thread::scope(|scope| {
+            let helpers: Vec<_> =
+                others.iter_mut().map(|judge| scope.spawn(|| task.work(judge))).collect();
+            let own = task.work(first);
+            helpers.into_iter().try_for_each(|helper| helper.join().expect("search panicked"))?;
+            own
+        })?;
+        let Shared { graph, evaluations, .. } = task.shared.into_inner().unwrap();
+        self.graph = graph;
+        Ok(Findings::of(&self.graph, ROOT, evaluations))
+    }
+}

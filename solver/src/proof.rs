@@ -1,0 +1,234 @@
+//! Depth-first proof-number search, on one thread.
+//!
+//! The proof numbers are estimates of work. A move's number is multiplied by a weight that grows
+//! with the guide's doubt of it, so that unlikely moves get a small share of the effort.
+//!
+//! Each proof has a carrier: the empty cells that its winner needs. A move outside the carrier of
+//! one refutation loses in the same way, and is never searched.
+
+use std::sync::atomic::Ordering;
+
+use anyhow::Result;
+use hexzero_games::{Cell, Colour};
+
+use crate::connections::{Connections, Reach};
+use crate::guide::Guide;
+use crate::rules::{Reduced, Rules, State};
+use crate::set::Set;
+use crate::table::{Entry, Standing, Table};
+use crate::{Progress, Stop};
+
+/// The search stays with a move until it looks this many times as costly as the next.
+const PATIENCE: f32 = 2.0;
+/// The share of a logit's distance from the best that goes into the logarithm of a weight.
+const DOUBT: f32 = 0.5;
+/// The least chance that the guide's verdict is wrong.
+const HUMILITY: f32 = 0.02;
+/// What a move's cost is multiplied by for each other thread that is on it.
+const CROWDING: f32 = 4.0;
+/// Sums of costs stay finite, since an infinite one means a loss.
+const MOST_COST: f32 = 1e30;
+
+struct Child<const W: usize> {
+    cell: Cell,
+    reduced: Reduced<W>,
+    weight: f32,
+    standing: Standing<W>,
+}
+
+pub struct Worker<'a, const W: usize> {
+    pub rules: &'a Rules<W>,
+    pub table: &'a Table<W>,
+    pub progress: &'a Progress,
+    pub stop: Stop<'a>,
+    pub guide: &'a mut Guide,
+    pub connections: Connections<W>,
+    /// The positions that it has looked at.
+    pub looked_at: u64,
+    /// It goes back to the root at this count, in case other threads have made its work needless.
+    pub pause_at: u64,
+}
+
+impl<const W: usize> Worker<'_, W> {
+    /// Works on a position until it is proved, or a colour's cost reaches its limit.
+    pub fn visit(&mut self, state: &State<W>, limits: [f32; 2]) -> Result<Standing<W>> {
+        let Some(mut entry) = self.table.take(state) else {
+            let entry = self.look_at(state)?;
+            return Ok(self.table.put(state, entry, false));
+        };
+        let (me, you, began) =
+            (state.mover.index(), state.mover.opponent().index(), self.looked_at);
+        let mut children = self.children(state, &entry);
+        while entry.standing.winner().is_none() {
+            self.gather(state, &mut entry, &mut children);
+            let costs = entry.standing.costs;
+            let is_enough = costs[me] >= limits[me] || costs[you] >= limits[you];
+            if entry.standing.winner().is_some()
+                || (self.looked_at > began && (is_enough || self.looked_at >= self.pause_at))
+                || (self.stop)()
+            {
+                break;
+            }
+            let price = |child: &Child<W>| {
+                child.weight
+                    * child.standing.costs[me]
+                    * (1.0 + CROWDING * f32::from(child.standing.busy))
+            };
+            children.sort_by(|a, b| price(a).total_cmp(&price(b)));
+            let next = children.get(1).map_or(f32::INFINITY, price);
+            let best = &mut children[0];
+            let mut below = [0.0; 2];
+            below[me] = limits[me].min(PATIENCE * next) / best.weight;
+            below[you] = limits[you] - costs[you] + best.standing.costs[you];
+            best.standing = self.visit(&best.reduced.state, below)?;
+        }
+        entry.work = entry.work.saturating_add((self.looked_at - began) as u32);
+        Ok(self.table.put(state, entry, true))
+    }
+
+    fn children(&self, state: &State<W>, entry: &Entry<W>) -> Vec<Child<W>> {
+        let child = |(cell, weight)| Child {
+            cell,
+            reduced: self.rules.play(state, cell),
+            weight,
+            standing: Standing {
+                costs: guessed_costs(state, entry, weight),
+                carrier: Set::EMPTY,
+                busy: 0,
+            },
+        };
+        weights(entry).map(child).collect()
+    }
+
+    /// Brings a position up to date with its children, and drops those that need no more search.
+    fn gather(&self, state: &State<W>, entry: &mut Entry<W>, children: &mut Vec<Child<W>>) {
+        let (mover, opponent) = (state.mover, state.mover.opponent());
+        for child in children.iter_mut() {
+            if child.standing.winner().is_none() {
+                child.standing =
+                    self.table.standing(&child.reduced.state).unwrap_or(child.standing);
+            }
+            let Some(winner) = child.standing.winner() else { continue };
+            let carrier = self.rules.carrier(&child.reduced, winner, child.standing.carrier);
+            if winner == mover {
+                entry.standing = Standing::won(mover, carrier | Set::of(child.cell));
+                return;
+            } else if entry.open.contains(child.cell) {
+                entry.open = (entry.open & carrier) - Set::of(child.cell);
+                entry.standing.carrier |= carrier;
+            }
+        }
+        children.retain(|child| entry.open.contains(child.cell));
+        let lightest = children.iter().fold(f32::INFINITY, |least, child| least.min(child.weight));
+        children.iter_mut().for_each(|child| child.weight /= lightest);
+        self.total(mover, opponent, entry, children.iter().map(|c| (c.weight, c.standing.costs)));
+    }
+
+    /// Sets a position's costs from the weights and costs of its moves. With no move it is lost.
+    fn total(
+        &self,
+        mover: Colour,
+        opponent: Colour,
+        entry: &mut Entry<W>,
+        moves: impl Iterator<Item = (f32, [f32; 2])>,
+    ) {
+        let (mine, yours) = moves.fold((MOST_COST, 0.0), |(least, sum), (weight, costs)| {
+            (least.min(weight * costs[mover.index()]), sum + costs[opponent.index()])
+        });
+        entry.standing.costs[mover.index()] = mine;
+        entry.standing.costs[opponent.index()] = MOST_COST.min(yours);
+        if yours == 0.0 {
+            // A dominated move is met as its better cell would be, with the two cells exchanged.
+            let near = entry.open.cells().fold(Set::EMPTY, |all, c| all | self.rules.neighbours(c));
+            entry.standing =
+                Standing::won(opponent, entry.standing.carrier | (near & entry.dominated.1));
+        }
+    }
+
+    /// A new position's entry: proven if the rules or the connections decide it.
+    fn look_at(&mut self, state: &State<W>) -> Result<Entry<W>> {
+        self.looked_at += 1;
+        self.progress.positions.fetch_add(1, Ordering::Relaxed);
+        let (rules, mover, opponent) = (self.rules, state.mover, state.mover.opponent());
+        if let Some(winner) = rules.winner(state) {
+            return Ok(Entry::won(winner, Set::EMPTY));
+        }
+        let (mut open, mut carrier) = (rules.empty(state), Set::EMPTY);
+        if !rules.settings.carriers {
+            carrier = open;
+        }
+        if rules.settings.connections && rules.is_misere() {
+            // The player who moves last can also be left with the one cell that a threat needs.
+            let last = if open.len() % 2 == 1 { mover } else { opponent };
+            for colour in [last, last.opponent()] {
+                match self.connections.search(rules, state, colour, colour == last) {
+                    Reach::Threats(threats) if threats.is_empty() || colour != last => {}
+                    _ => return Ok(Entry::won(colour.opponent(), open)),
+                }
+            }
+        } else if rules.settings.connections {
+            match self.connections.search(rules, state, opponent, false) {
+                Reach::Shape(needed) => return Ok(Entry::won(opponent, needed)),
+                Reach::Threats(threats) => {
+                    // The must-play region, from as few cells as a greedy choice finds.
+                    let narrows = |open: Set<W>| move |threat: &&Set<W>| !open.is_within(**threat);
+                    let size =
+                        |t: &&Set<W>, open, carrier| (**t & open).len() + (**t - carrier).len();
+                    while let Some(&threat) =
+                        threats.iter().filter(narrows(open)).min_by_key(|t| size(t, open, carrier))
+                    {
+                        (open, carrier) = (open & threat, carrier | threat);
+                    }
+                }
+            }
+            if open.is_empty() {
+                return Ok(Entry::won(opponent, carrier));
+            }
+        }
+
+        let chance = self.guide.guess(rules, state)?;
+        if rules.settings.connections && !rules.is_misere() && chance > 0.3 {
+            let needed = match self.connections.search(rules, state, mover, true) {
+                Reach::Shape(needed) => Some(needed),
+                Reach::Threats(threats) => threats.into_iter().min_by_key(|threat| threat.len()),
+            };
+            if let Some(needed) = needed {
+                return Ok(Entry::won(mover, needed));
+            }
+        }
+        let mut entry = Entry {
+            standing: Standing { costs: [1.0; 2], carrier, busy: 0 },
+            work: 1,
+            open,
+            dominated: rules.dominated(state, open),
+            chance: if chance.is_nan() { 0.5 } else { chance.clamp(0.0, 1.0) },
+            doubts: [[0; 64]; W],
+        };
+        let logits = &self.guide.logits;
+        let best = open.cells().fold(f32::MIN, |best, cell| best.max(logits[cell.index()]));
+        for cell in open.cells() {
+            entry.doubts.as_flattened_mut()[cell.index()] =
+                (8.0 * (best - logits[cell.index()])) as u8;
+        }
+        let guessed = entry;
+        let moves =
+            weights(&guessed).map(|(_, weight)| (weight, guessed_costs(state, &guessed, weight)));
+        self.total(mover, opponent, &mut entry, moves);
+        Ok(entry)
+    }
+}
+
+/// The moves to search, each with its weight. The lightest weighs 1.
+fn weights<const W: usize>(entry: &Entry<W>) -> impl Iterator<Item = (Cell, f32)> {
+    let moves = entry.open - entry.dominated.0;
+    let doubt = |cell: Cell| entry.doubts.as_flattened()[cell.index()];
+    let least = moves.cells().map(doubt).min().unwrap_or(0);
+    moves.cells().map(move |cell| (cell, (DOUBT / 8.0 * f32::from(doubt(cell) - least)).exp()))
+}
+
+/// The costs of a move that has not been looked at.
+fn guessed_costs<const W: usize>(state: &State<W>, entry: &Entry<W>, weight: f32) -> [f32; 2] {
+    let mut costs = [(0.1 + 1.0 / weight) / (1.0 - entry.chance + HUMILITY); 2];
+    costs[state.mover.index()] = 1.0 / (entry.chance + HUMILITY);
+    costs
+}

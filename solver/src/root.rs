@@ -1,0 +1,165 @@
+//! The questions about one position, shared out among the threads.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use hexzero_games::{Board, Cell, Colour, Ending, Outcome, Position};
+use hexzero_model::Network;
+
+use crate::connections::Connections;
+use crate::guide::Guide;
+use crate::proof::Worker;
+use crate::rules::{Reduced, Rules};
+use crate::set::Set;
+use crate::table::{Standing, Table};
+use crate::{AnyProver, Progress, Settings, Solution, Stop};
+
+/// The positions that a thread looks at before it checks that its question is still open.
+const STINT: u64 = 2000;
+
+pub struct Prover<const W: usize> {
+    rules: Rules<W>,
+    table: Table<W>,
+    guides: Vec<Guide>,
+    progress: Arc<Progress>,
+}
+
+impl<const W: usize> Prover<W> {
+    pub fn new(
+        board: &Arc<Board>,
+        networks: Vec<Option<Box<dyn Network>>>,
+        settings: Settings,
+        progress: Arc<Progress>,
+    ) -> Self {
+        let rules = Rules::new(board, settings);
+        let guides = networks.into_iter().map(|network| Guide::new(&rules, network)).collect();
+        Prover { rules, table: Table::new(settings.megabytes), guides, progress }
+    }
+
+    /// Proves one position on all the threads. Returns its winner and carrier, unless stopped.
+    fn prove(&mut self, reduced: &Reduced<W>, stop: Stop) -> Result<Option<(Colour, Set<W>)>> {
+        let Prover { rules, table, guides, progress } = self;
+        let is_over = AtomicBool::new(false);
+        let stop = || is_over.load(Ordering::Relaxed) || stop();
+        let work = |guide: &mut Guide, stints: usize| -> Result<Standing<W>> {
+            let connections = Connections::default();
+            let mut worker = Worker {
+                rules,
+                table,
+                progress,
+                stop: &stop,
+                guide,
+                connections,
+                looked_at: 0,
+                pause_at: 0,
+            };
+            for stint in 1.. {
+                worker.pause_at = worker.looked_at + STINT;
+                let standing = worker.visit(&reduced.state, [f32::INFINITY; 2]);
+                if standing.as_ref().map_or(true, |standing| standing.winner().is_some()) {
+                    is_over.store(true, Ordering::Relaxed);
+                }
+                if stint == stints || stop() {
+                    return standing;
+                }
+            }
+            unreachable!("the loop has no end")
+        };
+        // Many positions are decided at a look, which is not worth starting threads for.
+        let mut standings = vec![work(&mut guides[0], 1)];
+        if !stop() {
+            standings = std::thread::scope(|scope| {
+                let threads: Vec<_> = guides
+                    .iter_mut()
+                    .map(|guide| scope.spawn(|| work(guide, usize::MAX)))
+                    .collect();
+                threads
+                    .into_iter()
+                    .map(|thread| thread.join().expect("the solver panicked"))
+                    .collect()
+            });
+        }
+        let standings: Vec<Standing<W>> = standings.into_iter().collect::<Result<_>>()?;
+        Ok(standings.into_iter().find_map(|standing| {
+            let winner = standing.winner()?;
+            Some((winner, rules.carrier(reduced, winner, standing.carrier)))
+        }))
+    }
+
+    /// The winner if draws go to a colour, and the cells that the winner needs.
+    fn winner(
+        &mut self,
+        position: &Position,
+        draws_go_to: Colour,
+        stop: Stop,
+    ) -> Result<Option<(Colour, Set<W>)>> {
+        let has_draws = self.rules.board.ending() == Ending::ShapeLosesOrDraw;
+        let draws_go_to = if has_draws { draws_go_to } else { Colour::Black };
+        self.prove(&self.rules.reduce_position(position, draws_go_to), stop)
+    }
+}
+
+impl<const W: usize> AnyProver for Prover<W> {
+    fn outcome(&mut self, position: &Position, stop: Stop) -> Result<Option<Outcome>> {
+        if position.outcome().is_some() {
+            return Ok(position.outcome());
+        }
+        for colour in Colour::BOTH {
+            match self.winner(position, colour.opponent(), stop)? {
+                Some((winner, _)) if winner == colour => return Ok(Some(Outcome::Win(colour))),
+                Some(_) => {}
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(Outcome::Draw))
+    }
+
+    fn solve(&mut self, position: &Position, stop: Stop) -> Result<Solution> {
+        self.progress.moves.store(0, Ordering::Relaxed);
+        let (mover, mut open): (_, Set<W>) = (position.to_move(), position.empty_cells().collect());
+        let mut solution =
+            Solution { outcome: self.outcome(position, stop)?, ..Solution::default() };
+        if solution.outcome.is_some_and(|outcome| outcome != Outcome::Win(mover))
+            || position.outcome().is_some()
+        {
+            return Ok(solution);
+        }
+
+        // The likeliest moves come first, since their proofs are the smallest.
+        let stones = Colour::BOTH
+            .map(|c| self.rules.board.cells().filter(|&x| position.stone(x) == Some(c)).collect());
+        self.guides[0]
+            .guess(&self.rules, &crate::rules::State { stones, mover, draws_go_to: mover })?;
+        let (mut moves, logits): (Vec<Cell>, _) = (open.cells().collect(), &self.guides[0].logits);
+        moves.sort_by(|a, b| logits[b.index()].total_cmp(&logits[a.index()]));
+        for &cell in &moves {
+            if !open.contains(cell) {
+                continue;
+            }
+            let mut next = position.clone();
+            next.play(cell);
+            match self.winner(&next, mover.opponent(), stop)? {
+                Some((winner, _)) if winner == mover => solution.winning.push(cell),
+                Some((_, carrier)) => open &= carrier,
+                None => continue,
+            }
+            open -= Set::of(cell);
+            self.progress.moves.store((moves.len() - open.len()) as u64, Ordering::Relaxed);
+        }
+        solution.winning.sort();
+        solution.open = open.cells().collect();
+        if !solution.winning.is_empty() {
+            solution.outcome = Some(Outcome::Win(mover));
+        }
+        Ok(solution)
+    }
+
+    fn save(&self) -> Result<Vec<u8>> {
+        self.table.save(self.rules.board.game())
+    }
+
+    fn restore(&mut self, bytes: &[u8]) -> Result<usize> {
+        self.table.restore(self.rules.board.game(), bytes)
+    }
+}

@@ -1,0 +1,45 @@
+//! The wrapping of the binary formats: eight bytes of magic, a little-endian u32 version, and one
+//! zstd frame with a checksum, which holds the contents in postcard's encoding.
+
+use std::io::{Read, Write};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Writers stay far below this, so a frame that grows past it is not one of ours.
+const MAX_BYTES: u64 = 1 << 28;
+
+/// One binary format.
+pub struct Envelope {
+    /// The first bytes of its files.
+    pub magic: &'static [u8; 8],
+    /// The version that is written.
+    pub version: u32,
+    /// What such a file is, for messages.
+    pub what: &'static str,
+}
+
+impl Envelope {
+    /// A file with these contents.
+    pub fn seal(&self, contents: &impl Serialize) -> Result<Vec<u8>> {
+        let header = [&self.magic[..], &self.version.to_le_bytes()].concat();
+        let mut encoder = zstd::Encoder::new(header, 1)?;
+        encoder.include_checksum(true)?;
+        encoder.write_all(&postcard::to_stdvec(contents)?)?;
+        Ok(encoder.finish()?)
+    }
+
+    /// A file's contents.
+    pub fn open<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
+        let rest = bytes.strip_prefix(self.magic).and_then(<[u8]>::split_first_chunk);
+        let (version, frame) = rest.with_context(|| format!("it is not {}", self.what))?;
+        crate::check_version(u32::from_le_bytes(*version), self.version)?;
+        let mut plain = Vec::new();
+        let mut decoder = zstd::Decoder::new(frame)?;
+        decoder.window_log_max(23)?;
+        decoder.take(MAX_BYTES).read_to_end(&mut plain).context("it is damaged")?;
+        ensure!((plain.len() as u64) < MAX_BYTES, "it holds more than {MAX_BYTES} bytes");
+        postcard::from_bytes(&plain).context("it is damaged")
+    }
+}

@@ -1,0 +1,12 @@
+//! Strategies that are proved to win, and Shannon's switching game.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod edge_list;
+mod forests;
+mod strategy;
+mod switching;
+
+pub use edge_list::EdgeList;
+pub use strategy::Strategy;
+pub use switching::{Role, Switching, Verdict};

@@ -1,0 +1,42 @@
+//! The request about the run.
+
+use anyhow::{Context, Result};
+use hexzero_games::Board;
+use hexzero_records::Record;
+use serde_json::{Value, json};
+
+use crate::Site;
+
+const GAMES: usize = 6;
+/// A curve is thinned to about this many points.
+const POINTS: usize = 400;
+
+pub fn run(site: &Site) -> Result<Value> {
+    let run = site.run.as_ref().context("there is no run: start the server with --run")?;
+    let manifest = run.manifest()?.context("the run has gone")?;
+    let (metrics, totals) = (run.metrics(manifest.checkpoint.unwrap_or(0))?, run.totals()?);
+    let curve = |name: &str| {
+        let points: Vec<_> = metrics
+            .iter()
+            .filter_map(|point| Some([point.seconds, *point.values.get(name)?]))
+            .collect();
+        (name.to_owned(), json!(Vec::from_iter(points.iter().step_by(points.len() / POINTS + 1))))
+    };
+    let losses = ["loss/policy", "loss/value", "validation/policy", "validation/value"].map(curve);
+    let ratings = manifest.ladder.models.iter().filter_map(|m| Some(json!([m.seconds, m.rating?])));
+    let game = |game: &hexzero_store::GameRecord| {
+        let record = Record::of_stones(&Board::new(manifest.game), game.stones(), game.outcome)?;
+        let (winner, moves) = (game.outcome.to_string(), record.steps().len());
+        Ok(json!({ "sgf": record.to_sgf(), "winner": winner, "moves": moves }))
+    };
+    Ok(json!({
+        "game": manifest.game,
+        "is_training": run.is_training(),
+        "seconds": manifest.seconds,
+        "steps": manifest.steps,
+        "games": totals.games,
+        "ratings": ratings.collect::<Value>(),
+        "losses": Value::from_iter(losses),
+        "recent": run.recent_games(GAMES)?.iter().map(game).collect::<Result<Value>>()?,
+    }))
+}
