@@ -1,7 +1,7 @@
 //! Hands a command over to `hexzero-torch`, the program that links libtorch.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +13,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 /// The folder of libtorch's libraries.
-fn libraries() -> Result<PathBuf> {
+pub fn libraries() -> Result<PathBuf> {
     let has_libtorch = |folder: &PathBuf| folder.join("libtorch_cpu.so").exists();
     if let Some(own) = variable("LIBTORCH") {
         let folder = own.join("lib");
@@ -31,17 +31,35 @@ fn libraries() -> Result<PathBuf> {
     )
 }
 
-/// Replaces this process by `hexzero-torch`, with the same arguments. It returns only if that fails.
-pub fn hand_over() -> Result<()> {
+/// Whether an NVIDIA driver is loaded, and the programs that could use it are installed.
+pub fn may_have_gpu() -> bool {
+    ["/dev/nvidiactl", "/dev/dxg"].iter().any(|path| Path::new(path).exists())
+        && torch_program().is_ok()
+}
+
+/// `hexzero-torch`, set up to find libtorch.
+pub fn torch_program() -> Result<Command> {
     ensure!(
         cfg!(target_os = "linux"),
         "this command needs libtorch, which hexzero uses only on Linux"
     );
     let program = env::current_exe()?.with_file_name("hexzero-torch");
+    ensure!(
+        program.exists(),
+        "this command needs {}: install it with scripts/install, or as the README says",
+        program.display()
+    );
     let others = variable("LD_LIBRARY_PATH");
     let folders = std::iter::once(libraries()?).chain(others.iter().flat_map(env::split_paths));
-    let mut command = Command::new(&program);
-    command.args(env::args_os().skip(1)).env("LD_LIBRARY_PATH", env::join_paths(folders)?);
+    let mut command = Command::new(program);
+    command.env("LD_LIBRARY_PATH", env::join_paths(folders)?);
+    Ok(command)
+}
+
+/// Replaces this process by `hexzero-torch`, with the same arguments. It returns only if that fails.
+pub fn hand_over() -> Result<()> {
+    let mut command = torch_program()?;
+    command.args(env::args_os().skip(1));
     #[cfg(unix)]
     let error = {
         use std::os::unix::process::CommandExt;
@@ -49,7 +67,5 @@ pub fn hand_over() -> Result<()> {
     };
     #[cfg(not(unix))]
     let error = std::io::Error::from(std::io::ErrorKind::Unsupported);
-    Err(error).with_context(|| {
-        format!("cannot start {}; scripts/hexzero builds it beside hexzero", program.display())
-    })
+    Err(error).context("cannot start hexzero-torch")
 }

@@ -10,3 +10,4 @@ pub mod launcher;
 pub mod models;
 pub mod report;
 pub mod settings;
+pub mod signals;

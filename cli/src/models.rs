@@ -16,7 +16,7 @@ pub fn load(name: &str) -> Result<Option<Model>> {
         let kind = Kind::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(kind));
         let model = kind.map(hexzero_nets::shipped).transpose()?.flatten();
         model.context("the shipped nets are shipped:hex, shipped:y and shipped:cylinder")?
-    } else if path.is_dir() {
+    } else if path.is_dir() || (name.contains("://") && !name.contains('@')) {
         from_run(name, None)?
     } else if path.exists() {
         Model::load(path)?
@@ -62,7 +62,7 @@ fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
         let checkpoint = manifest.checkpoint;
         let number =
             checkpoint.with_context(|| format!("{folder} has no weights yet: train it"))?;
-        return run.weights(number, Model::from_bytes);
+        return run.weights(number);
     }
     let count = manifest.ladder.models.len();
     ensure!(count > 0, "{folder} has no promoted model yet: train on, or use {folder}@latest");
@@ -70,5 +70,5 @@ fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
     let number = number.filter(|number| (1..=count).contains(number)).with_context(|| {
         format!("{folder} has no model @{}: use @1 to @{count}, or @latest", which.unwrap_or(""))
     })?;
-    run.model(number, Model::from_bytes)
+    run.model(number)
 }

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Board, Cell, Colour, Link};
+use crate::{Board, Cell, Colour, Ending, Link, Position};
 
 /// No cell has more neighbours.
 const PORTS: usize = 6;
@@ -149,5 +149,32 @@ impl Patterns {
                 |&b: &Cell| self.killers(b, self.fate(b, digit), colour).any(|a| a == cell);
             Some((colour, self.killers(cell, fate, colour).find(in_turn)?))
         })
+    }
+}
+
+impl Position {
+    /// Empty cells that need no look, since one that is not among them is at least as good.
+    ///
+    /// A cell is weaker than a neighbour that would kill it, for both players. Where the shape
+    /// wins, it is the weaker cell that is left out, and where it loses, the stronger.
+    pub fn inferior_cells(&self, found: &mut Vec<Cell>) {
+        found.clear();
+        let (patterns, ending) = (self.board().patterns(), self.board().ending());
+        let digit = |cell| self.stone(cell).map_or(0, |colour| 1 + colour.index());
+        for weak in self.empty_cells().filter(|_| ending != Ending::ShapeLosesOrDraw) {
+            let fate = patterns.fate(weak, digit);
+            let mut strong = Colour::BOTH.into_iter().flat_map(|c| patterns.killers(weak, fate, c));
+            if found.contains(&weak) {
+                continue;
+            } else if ending == Ending::ShapeLoses {
+                for cell in strong {
+                    found.extend((!found.contains(&cell)).then_some(cell));
+                }
+            } else if strong.any(|cell| !found.contains(&cell))
+                || (fate.is_dead && found.len() + 1 < self.empty_count())
+            {
+                found.push(weak);
+            }
+        }
     }
 }

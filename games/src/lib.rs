@@ -6,6 +6,7 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod board;
+mod bridges;
 mod catalogue;
 mod colour;
 mod diagram;
@@ -19,6 +20,7 @@ mod route;
 mod view;
 
 pub use board::{Board, Cell, Link};
+pub use bridges::BridgeWalk;
 pub use colour::Colour;
 pub use game::{Game, GameError, MAX_SIDE};
 pub use inferior::{Fate, Patterns};

@@ -165,15 +165,22 @@ impl Position {
         (0..board.symmetry_count()).filter(keeps).collect()
     }
 
+    /// The root of a stone's group, and whether the way there crosses the seam an odd number of times.
+    pub(crate) fn group_of(&self, cell: Cell) -> (u16, bool) {
+        let (mut at, mut odd) = (cell.0, false);
+        while self.groups[usize::from(at)].parent != at {
+            let member = self.groups[usize::from(at)];
+            (at, odd) = (member.parent, odd != member.odd);
+        }
+        (at, odd)
+    }
+
     /// Whether a stone on an empty cell would complete a colour's shape.
     pub fn completes(&self, colour: Colour, cell: Cell) -> bool {
         let own = self.board.links(cell).iter().filter(|l| self.stone(l.to) == Some(colour));
         let mut roots = own.map(|link| {
-            let (mut at, mut odd) = (link.to.index(), link.crosses);
-            while usize::from(self.groups[at].parent) != at {
-                (at, odd) = (self.groups[at].parent.into(), odd != self.groups[at].odd);
-            }
-            (at, odd)
+            let (root, odd) = self.group_of(link.to);
+            (usize::from(root), odd != link.crosses)
         });
         if let Some(all) = self.board.all_sides(colour) {
             let sides = self.board.sides(colour, cell);

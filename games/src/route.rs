@@ -15,6 +15,11 @@ impl Position {
         self.empty_cells().filter(|cell| Some(lengths[cell.index()]) == least).collect()
     }
 
+    /// The stones that a colour's shape needs, if the opponent were to place no more.
+    pub fn stones_needed(&self, colour: Colour) -> u16 {
+        self.route_lengths(colour).into_iter().min().unwrap_or(FAR)
+    }
+
     /// For each cell, the stones that the shape still needs if it passes through that cell.
     fn route_lengths(&self, colour: Colour) -> Vec<u16> {
         let board = self.board();

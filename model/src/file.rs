@@ -1,15 +1,15 @@
 //! The model file: safetensors, with a description in its metadata.
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use half::f16;
 use hexzero_games::Game;
+use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use crate::{Architecture, Weights, encoding};
+use crate::{Architecture, TensorFile, Weights, encoding};
 
 const FORMAT: &str = "hexzero-model";
 const VERSION: u32 = 1;
@@ -20,6 +20,10 @@ const VERSION: u32 = 1;
 pub struct Provenance {
     /// The program and version that trained it.
     pub program: String,
+    /// The command that was training it.
+    pub command: String,
+    /// The device and the threads of that command.
+    pub hardware: String,
     /// The run's seed.
     pub seed: u64,
     /// Self-play games that the run had stored.
@@ -71,8 +75,20 @@ impl Model {
 
     /// The contents of a model file. Equal models have equal files.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let bytes =
-            |values: &[f32]| values.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<u8>>();
+        self.encode(Dtype::F32, |value, bytes| bytes.extend(value.to_le_bytes()))
+    }
+
+    /// The same in half the size. The weights keep three digits, which is more than play uses.
+    pub fn to_half_bytes(&self) -> Result<Vec<u8>> {
+        self.encode(Dtype::F16, |value, bytes| bytes.extend(f16::from_f32(value).to_le_bytes()))
+    }
+
+    fn encode(&self, dtype: Dtype, write: fn(f32, &mut Vec<u8>)) -> Result<Vec<u8>> {
+        let bytes = |values: &[f32]| {
+            let mut bytes = Vec::new();
+            values.iter().for_each(|&value| write(value, &mut bytes));
+            bytes
+        };
         let mut tensors = Vec::new();
         for (name, layer) in self.weights.layers() {
             let shape = vec![layer.outputs, layer.taps, layer.inputs];
@@ -82,49 +98,40 @@ impl Model {
         let views = tensors
             .iter()
             .map(|(name, shape, data)| {
-                Ok((name, TensorView::new(Dtype::F32, shape.clone(), data)?))
+                Ok((name.clone(), TensorView::new(dtype, shape.clone(), data)?))
             })
             .collect::<Result<Vec<_>>>()?;
-        let mut file = safetensors::serialize(views, Some(self.metadata()?.into_iter().collect()))?;
-        sort_header(&mut file)?;
-        Ok(file)
+        TensorFile::seal(self.metadata()?.into_iter().collect(), views)
     }
 
     /// Reads the contents of a model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Model> {
-        let unreadable = |error| anyhow!("it is damaged, or is not a safetensors file ({error})");
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
-        let metadata: HashMap<String, String> = header.metadata().clone().unwrap_or_default();
-        ensure!(
-            metadata.get("format").is_some_and(|format| format == FORMAT),
-            "it is not a hexzero model: make one with `hexzero export`"
-        );
-        let field =
-            |key: &str| metadata.get(key).with_context(|| format!("its metadata has no {key}"));
-        for (key, known) in [("version", VERSION), ("encoding", encoding::VERSION)] {
-            let found: u32 =
-                field(key)?.parse().with_context(|| format!("its {key} is not a number"))?;
-            ensure!(
-                found <= known,
-                "it was written by a newer hexzero ({key} {found}): upgrade hexzero"
-            );
-        }
+        let versions = [("version", VERSION), ("encoding", encoding::VERSION)];
+        let file = TensorFile::open(bytes, FORMAT, &versions)?;
+        let (field, tensors) = (|key| file.field(key), &file.tensors);
         let architecture: Architecture = field("architecture")?.parse()?;
         // A forward pass over one cell uses each weight once, so this is checked before the
         // memory for the weights is taken.
         ensure!(
-            4 * architecture.macs(1) <= bytes.len() as u64,
+            2 * architecture.macs(1) <= bytes.len() as u64,
             "it is too short to hold a net of {architecture}"
         );
 
-        let tensors = SafeTensors::deserialize(bytes).map_err(unreadable)?;
         let read = |name: String, shape: &[usize]| -> Result<Vec<f32>> {
             let tensor = tensors.tensor(&name).map_err(|_| anyhow!("it has no tensor {name}"))?;
-            ensure!(
-                tensor.dtype() == Dtype::F32 && tensor.shape() == shape,
-                "its tensor {name} is not f32 of shape {shape:?}"
-            );
-            Ok(tensor.data().as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect())
+            ensure!(tensor.shape() == shape, "its tensor {name} is not of shape {shape:?}");
+            let half = |&word: &[u8; 2]| f16::from_le_bytes(word).to_f32();
+            Ok(match tensor.dtype() {
+                Dtype::F32 => tensor
+                    .data()
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&word| f32::from_le_bytes(word))
+                    .collect(),
+                Dtype::F16 => tensor.data().as_chunks().0.iter().map(half).collect(),
+                other => bail!("its tensor {name} is {other}, not F32 or F16"),
+            })
         };
         let mut weights = Weights::zeros(architecture);
         let names: Vec<String> = weights.layers().into_iter().map(|(name, _)| name).collect();
@@ -151,15 +158,4 @@ impl Model {
         let read = || Model::from_bytes(&std::fs::read(path)?);
         read().with_context(|| format!("cannot load the model {}", path.display()))
     }
-}
-
-/// Puts the keys of a safetensors header in order. The library writes the metadata in the order
-/// of a hash map, which differs from one call to the next.
-fn sort_header(file: &mut [u8]) -> Result<()> {
-    let (length, rest) = file.split_first_chunk_mut().context("the file has no header")?;
-    let header = &mut rest[..u64::from_le_bytes(*length) as usize];
-    let mut json: serde_json::Value = serde_json::from_slice(header)?;
-    json.sort_all_objects();
-    header.fill(b' ');
-    Ok(serde_json::to_writer(header, &json)?)
 }

@@ -11,6 +11,7 @@ mod native;
 mod network;
 mod onnx;
 mod reference;
+mod tensor_file;
 mod weights;
 
 pub use architecture::{Architecture, TAPS};
@@ -19,4 +20,5 @@ pub use file::{Model, Provenance};
 pub use native::{Backward, Kernel, Loss, Native, Probe, Trainable};
 pub use network::{Batch, Difference, Network};
 pub use reference::Reference;
+pub use tensor_file::{Newer, TensorFile, check_version};
 pub use weights::{Block, Layer, Weights};

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use hexzero_cli::arguments::{Compute, DeviceChoice};
-use hexzero_cli::report::say;
+use hexzero_cli::report::{print, say};
 use hexzero_cli::settings::Settings;
 use hexzero_games::{Board, Grid};
 use hexzero_libtorch::{Device, TorchNetwork, self_check};
 use hexzero_model::Backend;
 use hexzero_model::{Kernel, Network, Weights};
+use hexzero_selfplay::{Curriculum, Feed};
 
 /// Opens the device that was asked for. With `auto` it says which, and why.
 pub fn open(choice: DeviceChoice) -> Result<Device> {
@@ -53,6 +54,34 @@ pub fn backend(compute: &Compute, settings: &Settings) -> Result<Arc<dyn Backend
     let board = Board::new("hex:7".parse()?);
     let device = configure(open(compute.device)?, settings, &board)?;
     backend_on(&device, settings)
+}
+
+/// What runs the net of `selfplay`, and the threads that play.
+pub fn feed(
+    compute: &Compute,
+    settings: &Settings,
+    curriculum: &Curriculum,
+    weights: &Weights,
+) -> Result<(Box<dyn Feed>, usize)> {
+    let device = configure(open(compute.device)?, settings, curriculum.target())?;
+    let players = crate::feed::players(&device, compute.threads());
+    Ok((crate::feed::open(&device, settings, curriculum, weights, players)?, players))
+}
+
+/// Prints the lines of `doctor` that need libtorch.
+pub fn describe() -> Result<()> {
+    let sum = hexzero_libtorch::guarded(|| {
+        Ok(tch::Tensor::from_slice(&[1.0_f32, 2.0]).sum(None).double_value(&[]))
+    })?;
+    anyhow::ensure!(sum == 3.0, "libtorch cannot add");
+    print("training    works on the CPU")?;
+    for index in 0..tch::Cuda::device_count().max(1) as usize {
+        match Device::cuda(index) {
+            Ok(device) => print(format!("GPU         {}", device.name()))?,
+            Err(reason) => print(format!("GPU         none to use: {reason:#}"))?,
+        }
+    }
+    Ok(())
 }
 
 struct Gpu(Device);

@@ -10,6 +10,8 @@ fn main() -> ExitCode {
     report::exit_code(match Command::from_arguments() {
         Command::Train(arguments) => train::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
+        Command::SelfPlay(arguments) => commands::selfplay::run(&arguments, &hardware::feed),
+        Command::DoctorTorch => hardware::describe(),
         command => commands::run(command, &hardware::backend),
     })
 }

@@ -11,6 +11,8 @@ pub struct Settings {
     pub visit_offset: f32,
     pub scale: f32,
     pub min_range: f32,
+    pub bridges: bool,
+    pub inferior_cells: bool,
 }
 
 impl Settings {
@@ -21,6 +23,8 @@ impl Settings {
         visit_offset: 50.0,
         scale: 0.1,
         min_range: 0.0,
+        bridges: false,
+        inferior_cells: false,
     };
 
     /// The most moves that a root considers with this many simulations.

@@ -67,8 +67,15 @@ impl Oracle {
 
     /// Moves on to newer weights.
     pub fn replace_network(&mut self, newer: Box<dyn Network>) {
-        if let Source::Network { network, cache, .. } = &mut self.source {
+        if let Source::Network { network, .. } = &mut self.source {
             *network = newer;
+        }
+        self.forget();
+    }
+
+    /// Empties the cache.
+    pub fn forget(&mut self) {
+        if let Source::Network { cache, .. } = &mut self.source {
             cache.forget();
         }
     }

@@ -1,6 +1,6 @@
 //! One search, as a machine that stops whenever it needs an evaluation.
 
-use hexzero_games::{Cell, Position};
+use hexzero_games::{BridgeWalk, Cell, Position};
 use rand::Rng;
 
 use crate::gumbel::{Settings, schedule};
@@ -23,6 +23,9 @@ pub struct Search {
     leaf: Position,
     path: Vec<NodeId>,
     last_move: Cell,
+    /// Memory for the game knowledge.
+    walk: BridgeWalk,
+    inferior: Vec<Cell>,
     /// Where the leaf stands in an oracle's batch, while the search waits for it.
     pub(crate) ticket: Option<usize>,
 }
@@ -42,6 +45,8 @@ impl Search {
             leaf: position.clone(),
             path: Vec::new(),
             last_move: Cell(0),
+            walk: BridgeWalk::default(),
+            inferior: Vec::new(),
             ticket: None,
         };
         search.restart(position, budget);
@@ -98,7 +103,15 @@ impl Search {
     /// Takes the leaf's value. Its logits have been written.
     pub(crate) fn feed(&mut self, value: f32) {
         let parent = self.path.last().map(|&parent| (parent, self.last_move));
-        self.tree.add(parent, value, self.leaf.empty_count());
+        let mut moves = self.leaf.empty_count();
+        // The net learns from the root's policy, so the other nodes follow without this cost.
+        if parent.is_none() && self.settings.inferior_cells && self.budget > 0 {
+            self.root.inferior_cells(&mut self.inferior);
+            let logits = self.tree.next_logits();
+            self.inferior.iter().for_each(|cell| logits[cell.index()] = f32::NEG_INFINITY);
+            moves -= self.inferior.len();
+        }
+        self.tree.add(parent, value, moves);
         match parent {
             Some(_) => self.finish_simulation(value, false),
             None => self.plan(),
@@ -128,8 +141,15 @@ impl Search {
                 Step::Untried(cell) => {
                     self.leaf.play(cell);
                     self.last_move = cell;
-                    let Some(outcome) = self.leaf.outcome() else { return true };
-                    let value = outcome.value_for(self.leaf.to_move());
+                    let value = match self.leaf.outcome() {
+                        Some(outcome) => outcome.value_for(self.leaf.to_move()),
+                        None if self.settings.bridges
+                            && self.leaf.is_bridged(cell, &mut self.walk) =>
+                        {
+                            -1.0
+                        }
+                        None => return true,
+                    };
                     self.tree.add(self.path.last().map(|&parent| (parent, cell)), value, 0);
                     self.finish_simulation(value, true);
                     return false;
@@ -150,7 +170,8 @@ impl Search {
         let logits = self.tree.untried_logits(ROOT);
         let score = |cell: Cell| (logits[cell.index()] + self.noise[cell.index()], cell);
         self.candidates.clear();
-        self.candidates.extend(self.root.empty_cells().map(score));
+        self.candidates
+            .extend(self.root.empty_cells().map(score).filter(|(score, _)| score.is_finite()));
         let count = self.settings.width(simulations).min(self.candidates.len());
         let best_first = |a: &(f32, Cell), b: &(f32, Cell)| b.0.total_cmp(&a.0);
         self.candidates.select_nth_unstable_by(count - 1, best_first);

@@ -151,3 +151,33 @@ fn the_search_for_play_tries_one_of_each_set_of_symmetric_moves() {
         thinker(1, Style::USUAL).think(&empty, Effort::visits(40), Purpose::Analysis).unwrap();
     assert!(found.candidates.len() <= 3);
 }
+
+#[test]
+fn the_game_knowledge_is_sound_in_every_game() {
+    let (mut bridged, mut left_out) = (0, 0);
+    let games = "hex:4 hex:5 hex:3x5 y:5 y:6 cylinder:3x5 cylinder:5x4 y-hexagon:3 projective:4 \
+                 bridgit:3 rex:4 t-rex:4 misere-y:5 misere-cylinder:4x4 misere-projective:3";
+    for game in games.split_whitespace() {
+        for position in [5, 6, 7, 8].into_iter().flat_map(|empty| positions(game, empty, 25)) {
+            let (truth, mut inferior) = (minimax(&position), Vec::new());
+            position.inferior_cells(&mut inferior);
+            let kept = position.empty_cells().filter(|cell| !inferior.contains(cell));
+            let best = kept.map(|cell| -minimax(&after(&position, cell))).fold(f32::MIN, f32::max);
+            assert_eq!(best, truth, "{game}\n{position}");
+            left_out += inferior.len();
+            for cell in position
+                .board()
+                .cells()
+                .filter(|&c| position.is_bridged(c, &mut Default::default()))
+            {
+                assert_eq!(
+                    truth > 0.0,
+                    position.stone(cell) == Some(position.to_move()),
+                    "{game}\n{position}"
+                );
+                bridged += 1;
+            }
+        }
+    }
+    assert!(bridged > 1000 && left_out > 1000, "{bridged} {left_out}");
+}

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use hexzero_games::{Board, Cell, Colour, Outcome, Position};
+use anyhow::Result;
+use hexzero_games::{Board, BridgeWalk, Cell, Colour, Outcome, Position};
 use hexzero_search::{Oracle, Search};
 use hexzero_store::{GameRecord, Turn};
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
+use serde::{Deserialize, Serialize};
 
 use crate::Settings;
 use crate::opening::{self, Opening};
@@ -20,8 +22,11 @@ pub struct Context {
     pub finished: Vec<GameRecord>,
     /// Room for one policy.
     pub policy: Vec<f32>,
+    /// Memory for the test that ends a game by its bridges, if that is on.
+    pub walk: Option<BridgeWalk>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 enum Stage {
     /// The network is judging an opening, which is or is not a fork.
     Judging {
@@ -30,8 +35,16 @@ enum Stage {
     },
     Playing {
         record: GameRecord,
-        may_resign: bool,
     },
+}
+
+/// A game between two searches.
+#[derive(Serialize, Deserialize)]
+pub struct PausedSlot {
+    stage: Stage,
+    stones: Vec<Option<Colour>>,
+    to_move: Colour,
+    previous: Vec<(Colour, Cell)>,
 }
 
 pub struct Slot {
@@ -55,6 +68,33 @@ impl Slot {
         slot
     }
 
+    pub fn pause(&self) -> PausedSlot {
+        let (stones, to_move) = (self.position.stones().to_vec(), self.position.to_move());
+        PausedSlot { stage: self.stage.clone(), stones, to_move, previous: self.previous.clone() }
+    }
+
+    pub fn resume(&mut self, paused: PausedSlot, context: &Context) -> Result<()> {
+        if let Stage::Playing { record, .. } = &paused.stage {
+            record.replay(&context.board)?;
+        }
+        self.position = Position::from_stones(&context.board, &paused.stones, paused.to_move);
+        (self.stage, self.previous) = (paused.stage, paused.previous);
+        Ok(())
+    }
+
+    /// Begins the current search again.
+    pub fn restart(&mut self, context: &mut Context) {
+        match &self.stage {
+            Stage::Judging { .. } => self.search.restart(&self.position, 0),
+            Stage::Playing { record, .. } => {
+                self.begin_move(
+                    leader(record, record.turns.len(), &context.settings).is_some(),
+                    context,
+                );
+            }
+        }
+    }
+
     /// Plays on until the game waits for the oracle's next flush.
     pub fn advance(&mut self, context: &mut Context) {
         // On a tiny board the cache can answer every question for ever.
@@ -71,14 +111,21 @@ impl Slot {
                         self.propose(fork, context);
                     }
                 }
-                Stage::Playing { record, may_resign } => {
+                Stage::Playing { record } => {
                     let turn = Turn { cell: self.search.best_move(), value: self.search.value() };
                     self.search.improved_policy(&mut context.policy);
                     record.push(turn, &context.policy);
                     self.position.play(turn.cell);
-                    let leader = leader(record, &context.settings);
-                    let resigned = leader.filter(|_| *may_resign).map(Outcome::Win);
-                    if let Some(outcome) = self.position.outcome().or(resigned) {
+                    let leader = leader(record, record.turns.len(), &context.settings);
+                    let resigned =
+                        leader.filter(|_| may_resign(record, &context.settings)).map(Outcome::Win);
+                    let is_bridged = context
+                        .walk
+                        .as_mut()
+                        .is_some_and(|walk| self.position.is_bridged(turn.cell, walk));
+                    let bridged =
+                        is_bridged.then_some(Outcome::Win(self.position.to_move().opponent()));
+                    if let Some(outcome) = self.position.outcome().or(bridged).or(resigned) {
                         self.previous.clear();
                         self.previous.extend(record.stones());
                         // A copy has no spare capacity, which the replay window would hold on to.
@@ -118,8 +165,12 @@ impl Slot {
 
     fn begin_play(&mut self, stones: Vec<(Colour, Cell)>, context: &mut Context) {
         self.stage = Stage::Playing {
-            record: GameRecord::begin(context.rng.random(), stones, self.position.to_move()),
-            may_resign: context.rng.random_bool(context.settings.resign_share),
+            record: GameRecord::begin(
+                context.board.game(),
+                context.rng.random(),
+                stones,
+                self.position.to_move(),
+            ),
         };
         self.begin_move(false, context);
     }
@@ -132,9 +183,22 @@ impl Slot {
     }
 }
 
-/// The player who is winning, if the last few searches were all sure of it.
-fn leader(record: &GameRecord, settings: &Settings) -> Option<Colour> {
-    let turns = record.turns.len().checked_sub(settings.decided_moves)?..record.turns.len();
+/// The low bits of a game's id say whether it may end by resignation. The high ones are the trainer's.
+fn may_resign(record: &GameRecord, settings: &Settings) -> bool {
+    f64::from(record.id % 1024) < 1024.0 * settings.resign_share
+}
+
+/// For a game that was played on after it was decided, whether the side that would have resigned
+/// did not lose.
+pub fn would_resign_wrongly(record: &GameRecord, settings: &Settings) -> Option<bool> {
+    let played_on = (0..=record.turns.len()).filter(|_| !may_resign(record, settings));
+    let leader = played_on.into_iter().find_map(|played| leader(record, played, settings))?;
+    Some(record.outcome != Outcome::Win(leader))
+}
+
+/// The player who is winning after so many turns, if the last few searches were all sure of it.
+fn leader(record: &GameRecord, played: usize, settings: &Settings) -> Option<Colour> {
+    let turns = played.checked_sub(settings.decided_moves)?..played;
     Colour::BOTH.into_iter().find(|&colour| {
         turns.clone().all(|turn| {
             let sign = if record.mover(turn) == colour { 1.0 } else { -1.0 };

@@ -2,12 +2,19 @@
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
+mod curriculum;
+mod feed;
 mod game;
+mod mix;
 pub mod opening;
 mod player;
 
 use serde::Deserialize;
 
+pub use curriculum::Curriculum;
+pub use feed::{Feed, NativeFeed};
+pub use game::would_resign_wrongly;
+pub use mix::{Harvest, Mix, PausedMix};
 pub use player::SelfPlay;
 
 /// How games are played. `configs/defaults.toml` documents each field.

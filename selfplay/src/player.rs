@@ -3,23 +3,34 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use hexzero_games::Board;
+use hexzero_games::{Board, Game};
 use hexzero_model::Network;
 use hexzero_search::{Oracle, Work};
 use hexzero_store::GameRecord;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
+use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::game::{Context, Slot};
+use crate::game::{Context, PausedSlot, Slot};
 
 /// A thread's cache holds about two moves' searches for each game, within these bounds.
 const CACHE_BYTES: std::ops::RangeInclusive<usize> = 1 << 20..=1 << 26;
+
+/// A [`SelfPlay`] between two searches.
+#[derive(Serialize, Deserialize)]
+pub struct Paused {
+    pub game: Game,
+    pub seed: u64,
+    rng: Pcg64Mcg,
+    slots: Vec<PausedSlot>,
+}
 
 /// Many games in flight, whose evaluations share batches.
 pub struct SelfPlay {
     slots: Vec<Slot>,
     context: Context,
+    seed: u64,
 }
 
 impl SelfPlay {
@@ -42,9 +53,34 @@ impl SelfPlay {
             oracle: Oracle::network(network, board, entries, rng.random()),
             rng,
             finished: Vec::new(),
+            walk: search.bridges.then(Default::default),
             policy: vec![0.0; board.cell_count()],
         };
-        SelfPlay { slots: (0..games).map(|_| Slot::new(search, &mut context)).collect(), context }
+        SelfPlay {
+            slots: (0..games).map(|_| Slot::new(search, &mut context)).collect(),
+            context,
+            seed,
+        }
+    }
+
+    pub(crate) fn pause(&mut self) -> Paused {
+        let (rng, slots) = (self.context.rng.clone(), self.slots.iter().map(Slot::pause).collect());
+        self.restart();
+        Paused { game: self.context.board.game(), seed: self.seed, rng, slots }
+    }
+
+    pub(crate) fn resume(&mut self, paused: Paused) -> Result<()> {
+        self.context.rng = paused.rng;
+        for (slot, paused) in self.slots.iter_mut().zip(paused.slots) {
+            slot.resume(paused, &self.context)?;
+        }
+        self.restart();
+        Ok(())
+    }
+
+    fn restart(&mut self) {
+        self.context.oracle.forget();
+        self.slots.iter_mut().for_each(|slot| slot.restart(&mut self.context));
     }
 
     /// Goes on with newer weights, in the middle of the games.

@@ -1,16 +1,21 @@
-//! The wrapping of the binary formats: eight bytes of magic, a little-endian u32 version, and one
-//! zstd frame with a checksum, which holds the contents in postcard's encoding.
+//! The wrappings that give a file a version and a checksum.
 
 use std::io::{Read, Write};
 
 use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use hexzero_model::check_version;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-/// Writers stay far below this, so a frame that grows past it is not one of ours.
-const MAX_BYTES: u64 = 1 << 28;
+/// Writers stay far below this, so a stream that grows past it is not one of ours.
+const MAX_BYTES: u64 = 1 << 27;
 
-/// One binary format.
+/// A binary format: eight bytes of magic, a little-endian u32 version, and a gzip stream that holds
+/// the contents in postcard's encoding.
 pub struct Envelope {
     /// The first bytes of its files.
     pub magic: &'static [u8; 8],
@@ -24,8 +29,7 @@ impl Envelope {
     /// A file with these contents.
     pub fn seal(&self, contents: &impl Serialize) -> Result<Vec<u8>> {
         let header = [&self.magic[..], &self.version.to_le_bytes()].concat();
-        let mut encoder = zstd::Encoder::new(header, 1)?;
-        encoder.include_checksum(true)?;
+        let mut encoder = GzEncoder::new(header, Compression::new(2));
         encoder.write_all(&postcard::to_stdvec(contents)?)?;
         Ok(encoder.finish()?)
     }
@@ -33,13 +37,37 @@ impl Envelope {
     /// A file's contents.
     pub fn open<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
         let rest = bytes.strip_prefix(self.magic).and_then(<[u8]>::split_first_chunk);
-        let (version, frame) = rest.with_context(|| format!("it is not {}", self.what))?;
-        crate::check_version(u32::from_le_bytes(*version), self.version)?;
+        let (version, stream) = rest.with_context(|| format!("it is not {}", self.what))?;
+        check_version(u32::from_le_bytes(*version), self.version)?;
         let mut plain = Vec::new();
-        let mut decoder = zstd::Decoder::new(frame)?;
-        decoder.window_log_max(23)?;
-        decoder.take(MAX_BYTES).read_to_end(&mut plain).context("it is damaged")?;
+        GzDecoder::new(stream).take(MAX_BYTES).read_to_end(&mut plain).context("it is damaged")?;
         ensure!((plain.len() as u64) < MAX_BYTES, "it holds more than {MAX_BYTES} bytes");
         postcard::from_bytes(&plain).context("it is damaged")
     }
+}
+
+fn checksum(document: &mut Value) -> Value {
+    document.sort_all_objects();
+    let mut crc = flate2::Crc::new();
+    crc.update(document.to_string().as_bytes());
+    crc.sum().into()
+}
+
+/// A struct as a JSON object, with `version`, and with `checksum`: the CRC-32 of the rest, written
+/// with sorted keys and no spaces.
+pub fn seal_json(version: u32, contents: &impl Serialize) -> Result<Vec<u8>> {
+    let mut document = serde_json::to_value(contents)?;
+    document["version"] = version.into();
+    document["checksum"] = checksum(&mut document);
+    Ok(serde_json::to_vec_pretty(&document)?)
+}
+
+/// Reads such an object, if its version is at most `known`.
+pub fn open_json<T: DeserializeOwned>(known: u32, bytes: &[u8]) -> Result<T> {
+    let mut document: Value = serde_json::from_slice(bytes).context("it is damaged")?;
+    let version = document["version"].as_u64().context("it has no version")?;
+    check_version(version.try_into().unwrap_or(u32::MAX), known)?;
+    let stated = document.as_object_mut().and_then(|fields| fields.remove("checksum"));
+    ensure!(stated == Some(checksum(&mut document)), "it is damaged: its checksum is wrong");
+    Ok(serde_json::from_value(document)?)
 }

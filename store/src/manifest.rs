@@ -5,14 +5,29 @@ use std::collections::BTreeMap;
 use hexzero_games::Game;
 use serde::{Deserialize, Serialize};
 
+use crate::Totals;
+
 pub const VERSION: u32 = 1;
+
+/// A limit that is a count: the run's count when it was set, and the one to reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Goal {
+    /// Of games.
+    Games(u64, u64),
+    /// Of training steps.
+    Steps(u64, u64),
+}
 
 /// Where a run stands. Whatever it points to was stored before it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
-    pub(crate) version: u32,
     /// This manifest's place in the run's sequence of them.
+    #[serde(skip)]
     pub(crate) number: u64,
+    /// Why newer manifests could not be read.
+    #[serde(skip)]
+    pub damage: Vec<String>,
     /// The game being learned.
     pub game: Game,
     /// The seed of every random choice.
@@ -25,6 +40,14 @@ pub struct Manifest {
     pub steps: u64,
     /// The number of the newest checkpoint and weights.
     pub checkpoint: Option<u64>,
+    /// The counts of the trainer's shards.
+    pub totals: Totals,
+    /// The number of the newest of them.
+    pub shard: u64,
+    /// How far the mix of sizes has moved, from 0 to 1.
+    pub sizes_progress: f64,
+    /// The count that the last `train` was working towards, if its limit was one.
+    pub goal: Option<Goal>,
     /// Whether the last `train` reached its limit.
     pub finished: bool,
     /// What the run was waiting for when this was written.
@@ -37,8 +60,12 @@ impl Manifest {
     /// The state of a run that has done nothing.
     pub fn new(game: Game, seed: u64) -> Manifest {
         Manifest {
-            version: VERSION,
             number: 0,
+            damage: Vec::new(),
+            totals: Totals::default(),
+            shard: 0,
+            sizes_progress: 0.0,
+            goal: None,
             game,
             seed,
             settings: BTreeMap::new(),

@@ -2,9 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub const VERSION: u32 = 1;
+use crate::Run;
+use crate::envelope::{open_json, seal_json};
+use crate::run::{Series, is_lost, key};
+
+const METRICS: Series = ("metrics", "json");
+const VERSION: u32 = 1;
+/// One file in this many takes in all the earlier ones, so that a long run has few to read.
+const GATHER_EVERY: u64 = 64;
 
 /// The measurements of one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,7 +26,38 @@ pub struct Metrics {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct MetricsFile {
-    pub version: u32,
-    pub points: Vec<Metrics>,
+struct MetricsFile {
+    /// Whether it holds the earlier files' points too.
+    is_whole: bool,
+    points: Vec<Metrics>,
+}
+
+impl Run {
+    /// Stores the newest points of the curves, under the number of the checkpoint that they end at.
+    pub fn put_metrics(&self, checkpoint: u64, newest: Vec<Metrics>) -> Result<()> {
+        let is_whole = checkpoint.is_multiple_of(GATHER_EVERY);
+        let earlier = if is_whole { self.metrics(checkpoint - 1)? } else { Vec::new() };
+        let file = MetricsFile { is_whole, points: [earlier, newest].concat() };
+        self.write_unclaimed(&key(METRICS, checkpoint), seal_json(VERSION, &file)?)?;
+        if is_whole { self.prune(METRICS, checkpoint - GATHER_EVERY) } else { Ok(()) }
+    }
+
+    /// The points of the curves, up to a checkpoint. A damaged file leaves a gap.
+    pub fn metrics(&self, checkpoint: u64) -> Result<Vec<Metrics>> {
+        let mut parts = Vec::new();
+        for (number, _) in
+            self.numbers(METRICS)?.into_iter().rev().filter(|&(n, _)| n <= checkpoint)
+        {
+            let file: MetricsFile =
+                match self.read(&key(METRICS, number), |b| open_json(VERSION, b)) {
+                    Err(error) if is_lost(&error) => continue,
+                    file => file?,
+                };
+            parts.push(file.points);
+            if file.is_whole {
+                break;
+            }
+        }
+        Ok(parts.into_iter().rev().flatten().collect())
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use hexzero_games::{Board, Cell, Colour, Outcome, Position};
+use hexzero_games::{Board, Cell, Colour, Game, Outcome, Position};
 use serde::{Deserialize, Serialize};
 
 /// A searched move. Each is one training row.
@@ -18,7 +18,10 @@ pub struct Turn {
 /// A finished game. The order and types of these fields are part of the shard format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GameRecord {
-    /// A random number, which decides whether the game is kept out of training.
+    /// The game and its size.
+    pub game: Game,
+    /// A random number, which decides whether the game may end by resignation, and whether it is
+    /// kept out of training.
     pub id: u32,
     /// The stones placed before the first searched move.
     pub opening: Vec<(Colour, Cell)>,
@@ -35,9 +38,9 @@ pub struct GameRecord {
 
 impl GameRecord {
     /// A game with no moves yet. Its outcome is to be filled in.
-    pub fn begin(id: u32, opening: Vec<(Colour, Cell)>, first: Colour) -> GameRecord {
+    pub fn begin(game: Game, id: u32, opening: Vec<(Colour, Cell)>, first: Colour) -> GameRecord {
         let (turns, policies) = (Vec::new(), Vec::new());
-        GameRecord { id, opening, first, turns, policies, outcome: Outcome::Draw }
+        GameRecord { game, id, opening, first, turns, policies, outcome: Outcome::Draw }
     }
 
     /// Adds a move, with a probability for each cell.
@@ -63,6 +66,10 @@ impl GameRecord {
     pub fn replay(&self, board: &Arc<Board>) -> Result<Position> {
         let cells = board.cell_count();
         ensure!(self.policies.len() == self.turns.len() * cells, "a game has the wrong size");
+        ensure!(
+            self.turns.iter().all(|turn| turn.value.abs() <= 1.001),
+            "a game has a value out of range"
+        );
         let mut position = Position::new(board);
         for (colour, cell) in self.stones() {
             ensure!(cell.index() < cells, "a game has a move off the board");

@@ -1,262 +1,227 @@
-//! The keys of a run.
+//! The keys of a run. `docs/formats.md` defines what each holds.
 //!
 //! ```text
 //! manifests/N.json            the run's state; the highest N counts
-//! games/WORKER/N.shard        each worker numbers its own shards
+//! leases/N.json               who is training it; the highest N counts
+//! games/N.shard               the games that the trainer has taken, in order
+//! inbox/NAME.shard            workers' games that it has not taken yet
 //! checkpoints/N.safetensors   the trainer's state
 //! weights/N.safetensors       that checkpoint's weights, as a model file
 //! models/N.safetensors        the Nth promoted model
-//! metrics/N.json              the curves since the file before
+//! metrics/N.json              points of the curves
+//! damaged/KEY                 files that were set aside
 //! ```
 
-use std::fs::{File, TryLockError};
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use hexzero_model::{Model, Newer};
 
-use crate::blobs::Blobs;
-use crate::metrics::MetricsFile;
-use crate::{GameRecord, Manifest, Metrics, Shard, Totals, manifest, metrics};
+use crate::blobs::{self, Blobs, Patience};
+use crate::envelope::{open_json, seal_json};
+use crate::{Manifest, manifest};
 
-const LOCK: &str = "lock";
-/// The manifests and checkpoints that are kept. A reader may still be opening the older one.
-const KEPT: u64 = 2;
+/// The manifests and checkpoints that are kept, for readers and in case the newest is damaged.
+const KEPT: u64 = 3;
 
 /// A run's store.
 #[derive(Clone)]
 pub struct Run {
-    folder: PathBuf,
-    blobs: Blobs,
+    place: PathBuf,
+    pub(crate) blobs: Blobs,
 }
 
-/// The right to train a run. The system gives it up when its process ends.
-pub struct Lock(#[allow(dead_code, reason = "closing the file unlocks it")] File);
-
-/// Where a shard is stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ShardKey {
-    /// The worker that wrote it.
-    pub worker: String,
-    /// Its place among that worker's shards.
-    pub number: u64,
-    /// Its size.
-    pub bytes: u64,
+/// A file was read, and its contents cannot be used.
+#[derive(Debug)]
+pub struct Damaged {
+    pub(crate) key: String,
+    name: String,
 }
 
-fn key(folder: &str, number: u64, extension: &str) -> String {
+impl fmt::Display for Damaged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot read {}", self.name)
+    }
+}
+
+/// Whether an error says that a file is damaged or gone, so that an older one may stand in for it.
+pub fn is_lost(error: &anyhow::Error) -> bool {
+    (error.is::<Damaged>() && !error.is::<Newer>()) || blobs::is_missing(error)
+}
+
+/// A numbered series of keys: their folder and extension.
+pub(crate) type Series = (&'static str, &'static str);
+
+const MANIFESTS: Series = ("manifests", "json");
+const CHECKPOINTS: Series = ("checkpoints", "safetensors");
+const WEIGHTS: Series = ("weights", "safetensors");
+const MODELS: Series = ("models", "safetensors");
+
+pub(crate) fn key((folder, extension): Series, number: u64) -> String {
     format!("{folder}/{number:08}.{extension}")
 }
 
-fn shard_key(worker: &str, number: u64) -> String {
-    key(&format!("games/{worker}"), number, "shard")
+/// What follows `s3://`, if a place is such a URL.
+pub(crate) fn bucket_of(place: &Path) -> Result<Option<&str>> {
+    match place.to_str().and_then(|text| text.split_once("://")) {
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("s3") => Ok(Some(rest)),
+        Some((scheme, _)) => bail!("a run is in a folder or at an s3:// URL, not at {scheme}://"),
+        None => Ok(None),
+    }
 }
 
-/// The folder and number of a key that ends in `.extension`.
-fn parse<'a>(key: &'a str, extension: &str) -> Option<(&'a str, u64)> {
-    let (folder, name) = key.strip_suffix(extension)?.strip_suffix('.')?.rsplit_once('/')?;
-    Some((folder, name.parse().ok()?))
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.place.display().fmt(f)
+    }
 }
 
 impl Run {
-    /// The run in a folder, and its state.
-    pub fn open(folder: &Path) -> Result<(Run, Manifest)> {
-        Run::find(folder)?.with_context(|| {
-            format!("{} is not a run: give the folder that `hexzero train` wrote", folder.display())
+    /// The store at an `s3://` URL, or in a folder that exists.
+    pub(crate) fn at(place: &Path) -> Result<Run> {
+        let blobs = bucket_of(place)?.map_or_else(|| Blobs::local(place), Blobs::s3)?;
+        Ok(Run { place: place.to_owned(), blobs })
+    }
+
+    /// The run in a folder or at an `s3://` URL, and its state.
+    pub fn open(place: &Path) -> Result<(Run, Manifest)> {
+        Run::find(place)?.with_context(|| {
+            format!(
+                "{} is not a run: give the folder or URL that `hexzero train` wrote",
+                place.display()
+            )
         })
     }
 
-    /// The run in a folder, if there is one.
-    pub fn find(folder: &Path) -> Result<Option<(Run, Manifest)>> {
-        if !folder.join("manifests").is_dir() {
+    /// The same, if there is a run.
+    pub fn find(place: &Path) -> Result<Option<(Run, Manifest)>> {
+        if bucket_of(place)?.is_none() && !place.join(MANIFESTS.0).is_dir() {
             return Ok(None);
         }
-        let run = Run { folder: folder.to_owned(), blobs: Blobs::local(folder)? };
+        let run = Run::at(place)?;
         Ok(run.manifest()?.map(|manifest| (run, manifest)))
     }
 
-    /// Takes a folder for training, and makes it if need be. It must be empty or hold a run.
-    pub fn claim(folder: &Path) -> Result<(Run, Lock)> {
-        let name = folder.display();
-        let unusable = || format!("cannot write to {name}: choose another folder with --run");
-        std::fs::create_dir_all(folder).with_context(unusable)?;
-        let is_ours = [LOCK, "manifests"].iter().any(|entry| folder.join(entry).exists());
-        ensure!(
-            is_ours || folder.read_dir().with_context(unusable)?.next().is_none(),
-            "{name} holds files that are not a run: choose an empty folder with --run"
-        );
-        let file = File::create(folder.join(LOCK)).with_context(unusable)?;
-        // `is_training` holds the lock for an instant, which must not turn a trainer away.
-        for _ in 0..10 {
-            match file.try_lock() {
-                Ok(()) => {
-                    let run = Run { folder: folder.to_owned(), blobs: Blobs::local(folder)? };
-                    return Ok((run, Lock(file)));
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-                Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
-            }
-        }
-        bail!(
-            "{name} is in use by another `hexzero train`: stop that one, or choose another folder with --run"
-        )
+    /// The run's folder, unless it is remote.
+    pub fn folder(&self) -> Option<&Path> {
+        matches!(bucket_of(&self.place), Ok(None)).then_some(&self.place)
     }
 
-    /// The run's folder.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// From now on, requests to a remote store that fails are repeated for as long as this says.
+    pub fn wait_out_outages(&self, patience: Patience) {
+        self.blobs.patience.get_or_init(|| patience);
     }
 
-    /// Whether a process holds the run's [`Lock`].
-    pub fn is_training(&self) -> bool {
-        File::open(self.folder.join(LOCK))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    pub(crate) fn read<T>(&self, key: &str, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let name = format!("{}/{key}", self.to_string().trim_end_matches('/'));
+        let bytes = self.blobs.get(key).with_context(|| format!("cannot read {name}"))?;
+        decode(&bytes).context(Damaged { key: key.into(), name })
     }
 
-    fn read<T>(&self, key: &str, decode: impl FnOnce(Vec<u8>) -> Result<T>) -> Result<T> {
-        let decoded = self.blobs.get(key).and_then(decode);
-        decoded.with_context(|| format!("cannot read {}", self.folder.join(key).display()))
-    }
-
-    fn write(&self, key: &str, bytes: Vec<u8>) -> Result<()> {
-        let path = self.folder.join(key);
-        self.blobs.put(key, bytes).with_context(|| format!("cannot write {}", path.display()))
+    pub(crate) fn write(&self, key: &str, bytes: Vec<u8>) -> Result<()> {
+        self.blobs.put(key, bytes).with_context(|| {
+            format!("cannot write {key} in {self}. What was stored is intact: make room or mend the store, and run the same command")
+        })
     }
 
     /// Writes a key that only a manifest gives meaning to. One that exists already was left by a
     /// trainer that died before its manifest.
-    fn write_unclaimed(&self, key: &str, bytes: Vec<u8>) -> Result<()> {
+    pub(crate) fn write_unclaimed(&self, key: &str, bytes: Vec<u8>) -> Result<()> {
         self.blobs.delete(key)?;
         self.write(key, bytes)
     }
 
-    fn numbers(&self, folder: &str, extension: &str) -> Result<Vec<u64>> {
-        let keys = self.blobs.list(folder)?;
-        Ok(keys.iter().filter_map(|(key, _)| Some(parse(key, extension)?.1)).collect())
+    /// The numbers of a series, in order, each with its file's size.
+    pub(crate) fn numbers(&self, (folder, extension): Series) -> Result<Vec<(u64, u64)>> {
+        let keys = self.blobs.list(folder).with_context(|| {
+            let advice = self.folder().map_or(": check the bucket and the AWS_ variables", |_| "");
+            format!("cannot list {self}{advice}")
+        })?;
+        let number = |key: &str| {
+            key.strip_prefix(folder)?.strip_suffix(extension)?.trim_matches(['/', '.']).parse().ok()
+        };
+        let mut numbers: Vec<_> =
+            keys.iter().filter_map(|(k, size)| Some((number(k)?, *size))).collect();
+        numbers.sort_unstable();
+        Ok(numbers)
     }
 
-    /// The newest manifest.
+    /// Deletes the keys of a series that are below a number.
+    pub(crate) fn prune(&self, series: Series, below: u64) -> Result<()> {
+        let mut old = self.numbers(series)?.into_iter().filter(|&(number, _)| number < below);
+        old.try_for_each(|(number, _)| self.blobs.delete(&key(series, number)))
+    }
+
+    /// Moves the file that an error calls [`Damaged`] out of the way, and returns a warning.
+    pub fn set_aside(&self, error: &anyhow::Error) -> Result<String> {
+        let Some(Damaged { key, .. }) = error.downcast_ref() else {
+            return Ok(format!("warning: {error:#}"));
+        };
+        self.write_unclaimed(&format!("damaged/{key}"), self.blobs.get(key)?)?;
+        self.blobs.delete(key)?;
+        Ok(format!("warning: {error:#}. It is set aside in damaged/"))
+    }
+
+    /// The newest manifest that is intact.
     pub fn manifest(&self) -> Result<Option<Manifest>> {
-        let newest = self.numbers("manifests", "json")?.into_iter().max();
-        let decode = |bytes: Vec<u8>| crate::from_versioned_json(&bytes, manifest::VERSION);
-        newest.map(|number| self.read(&key("manifests", number, "json"), decode)).transpose()
+        let (numbers, mut damage) = (self.numbers(MANIFESTS)?, Vec::new());
+        for &(number, _) in numbers.iter().rev() {
+            match self.read(&key(MANIFESTS, number), |bytes| open_json(manifest::VERSION, bytes)) {
+                Ok(manifest) => {
+                    let damage = damage.iter().map(|error| format!("{error:#}")).collect();
+                    return Ok(Some(Manifest {
+                        number: numbers[numbers.len() - 1].0,
+                        damage,
+                        ..manifest
+                    }));
+                }
+                Err(error) if is_lost(&error) => damage.push(error),
+                Err(error) => return Err(error),
+            }
+        }
+        damage.into_iter().next().map_or(Ok(None), Err)
     }
 
     /// Makes `manifest` the run's state, and deletes what is then out of date.
     pub fn commit(&self, manifest: &mut Manifest) -> Result<()> {
-        manifest.number += 1;
-        self.write(
-            &key("manifests", manifest.number, "json"),
-            serde_json::to_vec_pretty(manifest)?,
-        )?;
+        let number = manifest.number + 1;
+        self.write(&key(MANIFESTS, number), seal_json(manifest::VERSION, manifest)?)?;
+        manifest.number = number;
         let checkpoint = manifest.checkpoint.unwrap_or(0);
-        for (folder, extension, newest) in [
-            ("manifests", "json", manifest.number),
-            ("checkpoints", "safetensors", checkpoint),
-            ("weights", "safetensors", checkpoint),
-        ] {
-            for number in self.numbers(folder, extension)? {
-                if number + KEPT <= newest {
-                    self.blobs.delete(&key(folder, number, extension))?;
-                }
-            }
-        }
-        Ok(())
+        [(MANIFESTS, number), (CHECKPOINTS, checkpoint), (WEIGHTS, checkpoint)]
+            .into_iter()
+            .try_for_each(|(series, newest)| self.prune(series, (newest + 1).saturating_sub(KEPT)))
     }
 
     /// Stores the trainer's state and its weights. They count once a manifest names them.
     pub fn put_checkpoint(&self, number: u64, state: Vec<u8>, weights: Vec<u8>) -> Result<()> {
-        self.write_unclaimed(&key("checkpoints", number, "safetensors"), state)?;
-        self.write_unclaimed(&key("weights", number, "safetensors"), weights)
+        self.write_unclaimed(&key(CHECKPOINTS, number), state)?;
+        self.write_unclaimed(&key(WEIGHTS, number), weights)
+    }
+
+    /// The numbers of the checkpoints that may still be stored, the newest first.
+    pub fn checkpoints(manifest: &Manifest) -> impl Iterator<Item = u64> + use<> {
+        (1..=manifest.checkpoint.unwrap_or(0)).rev().take(KEPT as usize)
     }
 
     /// Reads the trainer's state in a checkpoint.
     pub fn checkpoint<T>(&self, number: u64, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        self.read(&key("checkpoints", number, "safetensors"), |bytes| decode(&bytes))
+        self.read(&key(CHECKPOINTS, number), decode)
     }
 
-    /// Reads the model file of a checkpoint.
-    pub fn weights<T>(&self, number: u64, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        self.read(&key("weights", number, "safetensors"), |bytes| decode(&bytes))
+    /// The weights of a checkpoint.
+    pub fn weights(&self, number: u64) -> Result<Model> {
+        self.read(&key(WEIGHTS, number), Model::from_bytes)
     }
 
-    /// Stores a promoted model's file. It counts once a manifest's ladder holds it.
-    pub fn put_model(&self, number: usize, bytes: Vec<u8>) -> Result<()> {
-        self.write_unclaimed(&key("models", number as u64, "safetensors"), bytes)
+    /// Stores a promoted model. It counts once a manifest's ladder holds it.
+    pub fn put_model(&self, number: usize, model: &Model) -> Result<()> {
+        self.write_unclaimed(&key(MODELS, number as u64), model.to_bytes()?)
     }
 
-    /// Reads the file of a promoted model. The first is number 1.
-    pub fn model<T>(&self, number: usize, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        self.read(&key("models", number as u64, "safetensors"), |bytes| decode(&bytes))
-    }
-
-    /// Stores a worker's next shard.
-    pub fn put_shard(&self, worker: &str, number: u64, shard: &Shard) -> Result<ShardKey> {
-        let encoded = shard.to_bytes()?;
-        let bytes = encoded.len() as u64;
-        self.write(&shard_key(worker, number), encoded)?;
-        Ok(ShardKey { worker: worker.to_owned(), number, bytes })
-    }
-
-    /// Every shard, by worker and then oldest first.
-    pub fn shards(&self) -> Result<Vec<ShardKey>> {
-        let shard = |(key, bytes): &(String, u64)| {
-            let (folder, number) = parse(key, "shard")?;
-            Some(ShardKey {
-                worker: folder.strip_prefix("games/")?.to_owned(),
-                number,
-                bytes: *bytes,
-            })
-        };
-        Ok(self.blobs.list("games")?.iter().filter_map(shard).collect())
-    }
-
-    /// Reads a shard.
-    pub fn shard(&self, shard: &ShardKey) -> Result<Shard> {
-        self.read(&shard_key(&shard.worker, shard.number), |bytes| Shard::from_bytes(&bytes))
-    }
-
-    /// The newest games of the workers, the newest first.
-    pub fn recent_games(&self, count: usize) -> Result<Vec<GameRecord>> {
-        let mut games = Vec::new();
-        for key in self.shards()?.iter().rev() {
-            if games.len() >= count {
-                break;
-            }
-            games.extend(self.shard(key)?.games.into_iter().rev());
-        }
-        games.truncate(count);
-        Ok(games)
-    }
-
-    /// Deletes a shard. A worker's newest must stay, since it holds the totals.
-    pub fn delete_shard(&self, shard: &ShardKey) -> Result<()> {
-        self.blobs.delete(&shard_key(&shard.worker, shard.number))
-    }
-
-    /// All the self-play that was ever stored.
-    pub fn totals(&self) -> Result<Totals> {
-        let mut totals = Totals::default();
-        for shards in self.shards()?.chunk_by(|a, b| a.worker == b.worker) {
-            totals += self.shard(&shards[shards.len() - 1])?.totals;
-        }
-        Ok(totals)
-    }
-
-    /// Stores the newest points of the curves, under the number of the checkpoint that they end at.
-    pub fn put_metrics(&self, checkpoint: u64, points: Vec<Metrics>) -> Result<()> {
-        let file = MetricsFile { version: metrics::VERSION, points };
-        self.write_unclaimed(&key("metrics", checkpoint, "json"), serde_json::to_vec(&file)?)
-    }
-
-    /// The points of the curves, up to a checkpoint.
-    pub fn metrics(&self, checkpoint: u64) -> Result<Vec<Metrics>> {
-        let mut points = Vec::new();
-        for number in self.numbers("metrics", "json")?.into_iter().filter(|&n| n <= checkpoint) {
-            let decode = |bytes: Vec<u8>| crate::from_versioned_json(&bytes, metrics::VERSION);
-            let file: MetricsFile = self.read(&key("metrics", number, "json"), decode)?;
-            points.extend(file.points);
-        }
-        Ok(points)
+    /// A promoted model. The first is number 1.
+    pub fn model(&self, number: usize) -> Result<Model> {
+        self.read(&key(MODELS, number as u64), Model::from_bytes)
     }
 }

@@ -1,8 +1,10 @@
 //! The file format of games.
 
+use std::collections::HashMap;
 use std::ops::AddAssign;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use hexzero_games::{Board, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::{Envelope, GameRecord};
@@ -19,23 +21,48 @@ pub struct Totals {
     /// Forward passes.
     pub evaluations: u64,
     /// The multiply-accumulates of those. A GPU passes 2^64 within days.
+    #[serde(with = "wide")]
     pub macs: u128,
+}
+
+/// JSON's numbers stop at 64 bits, so this one is kept as a string of digits.
+mod wide {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(number: &u128, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&number.to_string())
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<u128, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+impl Totals {
+    /// The games and positions of some games.
+    pub fn of(games: &[GameRecord]) -> Totals {
+        let positions = games.iter().map(|game| game.turns.len() as u64).sum();
+        Totals { games: games.len() as u64, positions, ..Totals::default() }
+    }
 }
 
 impl AddAssign for Totals {
     fn add_assign(&mut self, other: Totals) {
-        self.games += other.games;
-        self.positions += other.positions;
-        self.evaluations += other.evaluations;
-        self.macs += other.macs;
+        self.games = self.games.saturating_add(other.games);
+        self.positions = self.positions.saturating_add(other.positions);
+        self.evaluations = self.evaluations.saturating_add(other.evaluations);
+        self.macs = self.macs.saturating_add(other.macs);
     }
 }
 
-/// Some games of one worker.
+/// Some games.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
-    /// All that the worker has stored, this shard included. Counts so outlive pruned shards.
+    /// In the inbox, its own counts. Else those of all the trainer's shards up to it, so that
+    /// they outlive pruning.
     pub totals: Totals,
+    /// The keys of the deliveries that went into it.
+    pub deliveries: Vec<String>,
     /// The games, oldest first.
     pub games: Vec<GameRecord>,
 }
@@ -46,8 +73,13 @@ impl Shard {
         FILE.seal(self)
     }
 
-    /// Reads a shard's file.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Shard> {
-        FILE.open(bytes)
+    /// Reads a shard's file. Each of its games must be a legal one of this kind.
+    pub fn from_bytes(bytes: &[u8], kind: Kind) -> Result<Shard> {
+        let (shard, mut boards): (Shard, _) = (FILE.open(bytes)?, HashMap::new());
+        for record in &shard.games {
+            ensure!(record.game.kind() == kind, "it holds a game of {}", record.game);
+            record.replay(boards.entry(record.game).or_insert_with(|| Board::new(record.game)))?;
+        }
+        Ok(shard)
     }
 }

@@ -1,12 +1,12 @@
 //! The trainer's state as a safetensors file, which is the same from every device.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use hexzero_model::Architecture;
+use anyhow::{Context, Result};
+use hexzero_model::{Architecture, TensorFile};
 use rand_pcg::Pcg64Mcg;
+use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
@@ -14,6 +14,7 @@ use crate::optimiser::Optimiser;
 
 const FORMAT: &str = "hexzero-checkpoint";
 const VERSION: u32 = 1;
+const SELF_PLAY: &str = "self_play";
 
 /// The part of the trainer's state that is not tensors.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,6 +26,10 @@ pub struct Counters {
     pub generated: u64,
     /// The rows that may be trained on before more are made.
     pub credit: f64,
+    /// What the learning rate is multiplied by, since it went back from losses that were not finite.
+    pub caution: f64,
+    /// The rows that the window held for training.
+    pub window_rows: u64,
     pub rng: Pcg64Mcg,
 }
 
@@ -32,6 +37,8 @@ pub struct Counters {
 pub struct Checkpoint {
     pub(crate) architecture: Architecture,
     pub(crate) counters: Counters,
+    /// The games in progress, in a run that repeats exactly. Otherwise it is empty.
+    pub self_play: Vec<u8>,
     /// The shape and little-endian f32 of each tensor.
     tensors: BTreeMap<String, (Vec<usize>, Vec<u8>)>,
 }
@@ -41,7 +48,7 @@ fn shape_of(tensor: &Tensor) -> Vec<usize> {
 }
 
 impl Checkpoint {
-    pub(crate) fn of(optimiser: &Optimiser, counters: &Counters) -> Checkpoint {
+    pub(crate) fn of(optimiser: &Optimiser, counters: Counters) -> Checkpoint {
         let tensors = optimiser.tensors().map(|(name, tensor)| {
             let mut bytes = vec![0; tensor.numel() * size_of::<f32>()];
             tensor.copy_data_u8(&mut bytes, tensor.numel());
@@ -49,7 +56,8 @@ impl Checkpoint {
         });
         Checkpoint {
             architecture: optimiser.weights.architecture,
-            counters: counters.clone(),
+            counters,
+            self_play: Vec::new(),
             tensors: tensors.into(),
         }
     }
@@ -77,30 +85,28 @@ impl Checkpoint {
             ("counters", serde_json::to_string(&self.counters)?),
         ];
         let views = self.tensors.iter().map(|(name, (shape, bytes))| {
-            Ok((name, TensorView::new(Dtype::F32, shape.clone(), bytes)?))
+            Ok((name.clone(), TensorView::new(Dtype::F32, shape.clone(), bytes)?))
         });
         let metadata = metadata.map(|(key, value)| (key.to_owned(), value));
-        Ok(safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(metadata.into()))?)
+        let mut views = views.collect::<Result<Vec<_>>>()?;
+        views.push((
+            SELF_PLAY.into(),
+            TensorView::new(Dtype::U8, vec![self.self_play.len()], &self.self_play)?,
+        ));
+        TensorFile::seal(metadata.into(), views)
     }
 
     /// Reads the contents of a checkpoint file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Checkpoint> {
-        let damaged = |error| anyhow!("it is damaged ({error})");
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
-        let metadata: HashMap<String, String> = header.metadata().clone().unwrap_or_default();
-        let field =
-            |key: &str| metadata.get(key).with_context(|| format!("its metadata has no {key}"));
-        ensure!(field("format")? == FORMAT, "it is not a checkpoint");
-        let version: u32 = field("version")?.parse()?;
-        ensure!(
-            version <= VERSION,
-            "it was written by a newer hexzero (format version {version}): upgrade hexzero"
-        );
-        let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
-        let floats = file.iter().filter(|(_, view)| view.dtype() == Dtype::F32);
+        let file = TensorFile::open(bytes, FORMAT, &[("version", VERSION)])?;
+        let field = |key| file.field(key);
+        // Only the program writes checkpoints, so one without its checksum is damaged.
+        anyhow::ensure!(file.has_checksum, "it is damaged: it has no checksum");
+        let floats = file.tensors.iter().filter(|(_, view)| view.dtype() == Dtype::F32);
         Ok(Checkpoint {
             architecture: field("architecture")?.parse()?,
             counters: serde_json::from_str(field("counters")?)?,
+            self_play: file.tensors.tensor(SELF_PLAY)?.data().to_vec(),
             tensors: floats
                 .map(|(name, view)| {
                     (name.to_owned(), (view.shape().to_vec(), view.data().to_vec()))

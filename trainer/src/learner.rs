@@ -19,24 +19,31 @@ const STAGES: usize = 3;
 struct Step {
     settings: Settings,
     kind: Kind,
-    forward: Forward,
     optimiser: Optimiser,
-    grids: Tensor,
     /// The value targets, and then the optimiser's rates.
     numbers: Tensor,
     loss_weights: Tensor,
 }
 
+/// The part of a step that depends on the board's size.
+struct Desk {
+    forward: Forward,
+    grids: Tensor,
+    graph: Option<(Graph, Tensor)>,
+    native: Option<NativeGradient>,
+    stages: Vec<(Staging<u8>, Staging<f32>)>,
+}
+
 impl Step {
-    fn losses(&self) -> Tensor {
-        let outputs =
-            self.forward.run(&self.optimiser.weights.prepared(self.kind), &self.grids.select(1, 0));
-        loss::losses(&outputs, &self.grids, &self.numbers.narrow(0, 0, self.settings.batch as i64))
+    fn losses(&self, desk: &Desk) -> Tensor {
+        let weights = self.optimiser.weights.prepared(self.kind);
+        let outputs = desk.forward.run(&weights, &desk.grids.select(1, 0));
+        loss::losses(&outputs, &desk.grids, &self.numbers.narrow(0, 0, self.settings.batch as i64))
     }
 
     /// The gradient and the losses, from libtorch.
-    fn gradient(&self) -> (Parameters, Tensor) {
-        let losses = self.losses();
+    fn gradient(&self, desk: &Desk) -> (Parameters, Tensor) {
+        let losses = self.losses(desk);
         let total = (&losses * &self.loss_weights).sum(None);
         let Parameters { architecture, convolutions, rest } = &self.optimiser.weights;
         let mut found = Tensor::run_backward(&[total], &[convolutions, rest], false, false);
@@ -50,56 +57,82 @@ impl Step {
         losses
     }
 
-    fn run(&mut self) -> Tensor {
-        self.descend(self.gradient())
+    fn run(&mut self, desk: &Desk) -> Tensor {
+        self.descend(self.gradient(desk))
     }
 }
 
 pub struct Learner {
     step: Step,
-    graph: Option<(Graph, Tensor)>,
-    native: Option<NativeGradient>,
+    /// One for each size, and the index of the one whose batch was loaded last.
+    desks: Vec<Desk>,
+    loaded: usize,
     stream: Stream,
-    stages: Vec<(Staging<u8>, Staging<f32>)>,
     /// The sum of the losses since they were last taken, and the number of steps in it.
     sums: (Tensor, u64),
+    /// The optimiser's tensors when they were last known to be finite.
+    backup: Vec<Tensor>,
 }
 
 impl Learner {
     pub fn new(
         device: &Device,
         weights: &Weights,
-        grid: Grid,
+        grids: &[Grid],
         settings: Settings,
     ) -> Result<Learner> {
         let stream = device.stream()?;
         let (kind, torch, batch) = (device.training_kind(), device.torch(), settings.batch);
-        let stage = |_| {
-            Ok((
-                Staging::new(batch * GRIDS * grid.area(), torch, &stream)?,
-                Staging::new(batch + RATES, torch, &stream)?,
-            ))
-        };
-        let native = |kernel| NativeGradient::new(kernel, weights.architecture, grid, &settings);
-        Ok(Learner {
-            step: Step {
-                settings,
-                kind,
+        let desk = |&grid: &Grid| {
+            let stage = |_| {
+                Ok((
+                    Staging::new(batch * GRIDS * grid.area(), torch, &stream)?,
+                    Staging::new(batch + RATES, torch, &stream)?,
+                ))
+            };
+            let native =
+                |kernel| NativeGradient::new(kernel, weights.architecture, grid, &settings);
+            Ok(Desk {
                 forward: Forward::new(weights.architecture, grid, kind, torch, false),
-                optimiser: Optimiser::new(Parameters::new(weights, torch)),
                 grids: Tensor::zeros(
                     [batch, GRIDS, grid.area()].map(|n| n as i64),
                     (Kind::Uint8, torch),
                 ),
+                graph: None,
+                native: device.gradient_kernel()?.map(native),
+                stages: (0..STAGES).map(stage).collect::<Result<_>>()?,
+            })
+        };
+        Ok(Learner {
+            step: Step {
+                settings,
+                kind,
+                optimiser: Optimiser::new(Parameters::new(weights, torch)),
                 numbers: Tensor::zeros([(batch + RATES) as i64], (Kind::Float, torch)),
                 loss_weights: Tensor::from_slice(&loss::weights(&settings)).to(torch),
             },
-            graph: None,
-            native: device.gradient_kernel()?.map(native),
-            stages: (0..STAGES).map(stage).collect::<Result<_>>()?,
+            desks: grids.iter().map(desk).collect::<Result<_>>()?,
+            loaded: 0,
             sums: (Tensor::zeros([Losses::COUNT], (Kind::Float, torch)), 0),
+            backup: Vec::new(),
             stream,
         })
+    }
+
+    /// Copies the state if it and the losses are finite. Otherwise it puts the last copy back, and
+    /// returns false.
+    pub fn back_up_or_restore(&mut self) -> Result<bool> {
+        let mut tensors = self.optimiser()?.tensors().map(|(_, tensor)| tensor);
+        let total =
+            tensors.iter().fold(self.sums.0.sum(None), |total, tensor| total + tensor.sum(None));
+        let is_finite = total.double_value(&[]).is_finite();
+        if is_finite {
+            self.backup = tensors.iter().map(Tensor::copy).collect();
+        } else {
+            tensors.iter_mut().zip(&self.backup).for_each(|(now, then)| now.copy_(then));
+            self.sums = (self.sums.0.zeros_like(), 0);
+        }
+        Ok(is_finite)
     }
 
     /// The optimiser's state, for use on the calling thread.
@@ -108,35 +141,38 @@ impl Learner {
         Ok(&self.step.optimiser)
     }
 
-    /// Sends the device a batch, whose grids and values `fill` writes.
+    /// Sends the device a batch of one size, whose grids and values `fill` writes.
     pub fn load(
         &mut self,
+        size: usize,
         rates: [f32; RATES],
         fill: impl FnOnce(&mut [u8], &mut [f32]),
     ) -> Result<()> {
         self.stream.enter()?;
-        self.stages.rotate_left(1);
-        let (grids, numbers) = &mut self.stages[0];
+        self.loaded = size;
+        let desk = &mut self.desks[size];
+        desk.stages.rotate_left(1);
+        let (grids, numbers) = &mut desk.stages[0];
         let (values, tail) = numbers.host()?.split_at_mut(self.step.settings.batch);
         tail.copy_from_slice(&rates);
         fill(grids.host()?, values);
-        grids.send(&self.step.grids, &self.stream)?;
+        grids.send(&desk.grids, &self.stream)?;
         numbers.send(&self.step.numbers, &self.stream)
     }
 
     /// Lets a step on the CPU use this many threads.
     pub fn set_threads(&mut self, threads: usize) {
         // The optimiser's tensors are too small to share out.
-        let shared = self.native.is_none() && !self.step.grids.device().is_cuda();
+        let shared = self.desks[0].native.is_none() && !self.step.numbers.device().is_cuda();
         tch::set_num_threads(if shared { threads as i32 } else { 1 });
-        if let Some(native) = &mut self.native {
+        for native in self.desks.iter_mut().filter_map(|desk| desk.native.as_mut()) {
             native.threads = threads;
         }
     }
 
     /// Learns from the batch that was loaded. `seed` decides any rounding.
     pub fn learn(&mut self, seed: u64) -> Result<()> {
-        let losses = if let Some((graph, losses)) = &mut self.graph {
+        let losses = if let Some((graph, losses)) = &mut self.desks[self.loaded].graph {
             graph.replay()?;
             losses.shallow_clone()
         } else {
@@ -150,15 +186,16 @@ impl Learner {
 
     /// The gradient and the losses of the batch that was loaded.
     pub fn gradient(&mut self, seed: u64) -> Result<(Parameters, Tensor)> {
-        let Some(native) = &mut self.native else { return Ok(self.step.gradient()) };
-        let (grids, numbers) = &mut self.stages[0];
+        let desk = &mut self.desks[self.loaded];
+        let Some(native) = &mut desk.native else { return Ok(self.step.gradient(desk)) };
+        let (grids, numbers) = &mut desk.stages[0];
         let values = &numbers.host()?[..self.step.settings.batch];
         native.find(&self.step.optimiser.weights, grids.host()?, values, seed)
     }
 
     /// The losses of the batch that was loaded, without learning from it.
     pub fn measure(&self) -> Losses {
-        Losses::mean(&tch::no_grad(|| self.step.losses()), 1)
+        Losses::mean(&tch::no_grad(|| self.step.losses(&self.desks[self.loaded])), 1)
     }
 
     /// The mean losses of the steps since this was last called.
@@ -184,18 +221,18 @@ impl Learner {
             change
         };
         tch::Cuda::cudnn_set_benchmark(true);
-        drop(self.step.run());
+        drop(self.step.run(&self.desks[self.loaded]));
         tch::Cuda::cudnn_set_benchmark(false);
         let expected = take_change(&self.step);
         self.stream.wait()?;
 
-        let (mut graph, losses) = Graph::capture(|| self.step.run())?;
+        let (mut graph, losses) = Graph::capture(|| self.step.run(&self.desks[self.loaded]))?;
         graph.replay()?;
         let error =
             ((take_change(&self.step) - &expected).norm() / expected.norm()).double_value(&[]);
         // Sums on a GPU run in no fixed order, and Muon magnifies the difference.
         ensure!(error < 0.3, "its update differs from a plain step's by {:.0}%", 100.0 * error);
-        self.graph = Some((graph, losses));
+        self.desks[self.loaded].graph = Some((graph, losses));
         Ok(())
     }
 }

@@ -174,7 +174,7 @@ mod tests {
         let defaults: toml::Table = include_str!("../../configs/defaults.toml").parse().unwrap();
         let settings = Settings { batch: 37, ..defaults["trainer"].clone().try_into().unwrap() };
         let device = Device::cpu().with(features);
-        let mut learner = Learner::new(&device, &weights, board.grid(), settings).unwrap();
+        let mut learner = Learner::new(&device, &weights, &[board.grid()], settings).unwrap();
         learner.set_threads(threads);
         let inputs = Batch::random(&board, settings.batch, 3).inputs;
         let fill = |grids: &mut [u8], values: &mut [f32]| {
@@ -191,7 +191,7 @@ mod tests {
             }
             values.fill_with(|| rng.random_range(-0.5..1.0));
         };
-        learner.load([0.0; RATES], fill).unwrap();
+        learner.load(0, [0.0; RATES], fill).unwrap();
         let (gradient, losses) = learner.gradient(4).unwrap();
         (gradient.to_weights_with_heads(), losses)
     }

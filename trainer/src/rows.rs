@@ -97,7 +97,8 @@ mod tests {
         for game in ["hex:3x4", "y:4", "cylinder:3x3"] {
             let board = Board::new(game.parse().unwrap());
             let [a, b, c, d] = ["a1", "b2", "c1", "a3"].map(|name| board.parse_cell(name).unwrap());
-            let mut record = GameRecord::begin(0, vec![(Colour::Black, a)], Colour::White);
+            let mut record =
+                GameRecord::begin(board.game(), 0, vec![(Colour::Black, a)], Colour::White);
             for (cell, value) in [(b, 0.2), (c, -0.4), (d, 0.6)] {
                 let policy: Vec<f32> =
                     board.cells().map(|other| f32::from(other == cell)).collect();

@@ -16,70 +16,111 @@ use crate::rows::{GRIDS, GameRows};
 use crate::window::Window;
 use crate::{Checkpoint, Losses, Settings, optimiser, schedule};
 
+const DIVERGED: &str = "training diverged. The last checkpoint is intact: resume with a lower \
+                        trainer.learning_rate and trainer.adam_rate";
+/// The trainer gives up after going back this many times in a row.
+const MOST_ROLLBACKS: u32 = 8;
+/// What the learning rate is multiplied by each time.
+const CAUTION: f64 = 0.7;
+
 /// The trainer. Each row that self-play makes earns it `reuse` rows of training.
 pub struct Trainer {
-    board: Arc<Board>,
+    boards: Vec<Arc<Board>>,
     settings: Settings,
     counters: Counters,
     learner: Learner,
     training: Window,
     validation: Window,
+    /// The times in a row that it has gone back.
+    rollbacks: u32,
 }
 
 impl Trainer {
-    /// A trainer that starts from these weights.
+    /// A trainer that starts from these weights, for games on these boards.
     pub fn new(
         device: &Device,
-        board: &Arc<Board>,
+        boards: &[Arc<Board>],
         settings: Settings,
         weights: &Weights,
         seed: u64,
     ) -> Result<Trainer> {
-        Ok(Trainer {
-            board: Arc::clone(board),
+        let grids: Vec<_> = boards.iter().map(|board| board.grid()).collect();
+        let mut trainer = Trainer {
+            boards: boards.to_vec(),
+            rollbacks: 0,
             settings,
             counters: Counters {
                 steps: 0,
                 warm_from: 0,
                 generated: 0,
                 credit: 0.0,
+                caution: 1.0,
+                window_rows: 0,
                 rng: Pcg64Mcg::seed_from_u64(seed),
             },
-            learner: guarded(|| Learner::new(device, weights, board.grid(), settings))?,
-            training: Window::default(),
-            validation: Window::default(),
-        })
+            learner: guarded(|| Learner::new(device, weights, &grids, settings))?,
+            training: Window::new(boards.len()),
+            validation: Window::new(boards.len()),
+        };
+        trainer.roll_back_if_diverged()?;
+        Ok(trainer)
     }
 
     /// A trainer that goes on from a checkpoint. [`Trainer::recall`] refills its window.
     pub fn resume(
         device: &Device,
-        board: &Arc<Board>,
+        boards: &[Arc<Board>],
         settings: Settings,
         checkpoint: &Checkpoint,
     ) -> Result<Trainer> {
         let mut trainer =
-            Trainer::new(device, board, settings, &Weights::zeros(checkpoint.architecture), 0)?;
+            Trainer::new(device, boards, settings, &Weights::zeros(checkpoint.architecture), 0)?;
         guarded(|| checkpoint.restore(trainer.learner.optimiser()?))?;
         trainer.counters = checkpoint.counters.clone();
+        trainer.roll_back_if_diverged()?;
         Ok(trainer)
     }
 
     /// Makes each step one CUDA graph. After an error, steps work as before.
     pub fn capture(&mut self) -> Result<()> {
-        let (area, rng) = (self.board.grid().area(), &mut Pcg64Mcg::seed_from_u64(0));
-        let positions = Batch::random(&self.board, 64, 0).inputs;
-        let fill = |grids: &mut [u8], values: &mut [f32]| {
-            for (row, input) in grids.chunks_mut(GRIDS * area).zip(positions.chunks(area).cycle()) {
-                row.fill_with(|| rng.random_range(0..3));
-                row[..area].copy_from_slice(input);
-            }
-            values.fill_with(|| rng.random_range(-1.0..1.0));
-        };
-        guarded(|| {
-            self.learner.load([1e-3; optimiser::RATES], fill)?;
-            self.learner.capture()
-        })
+        let rng = &mut Pcg64Mcg::seed_from_u64(0);
+        for (size, board) in self.boards.iter().enumerate() {
+            let (area, positions) = (board.grid().area(), Batch::random(board, 64, 0).inputs);
+            let fill = |grids: &mut [u8], values: &mut [f32]| {
+                for (row, input) in
+                    grids.chunks_mut(GRIDS * area).zip(positions.chunks(area).cycle())
+                {
+                    row.fill_with(|| rng.random_range(0..3));
+                    row[..area].copy_from_slice(input);
+                }
+                values.fill_with(|| rng.random_range(-1.0..1.0));
+            };
+            guarded(|| {
+                self.learner.load(size, [1e-3; optimiser::RATES], fill)?;
+                self.learner.capture()
+            })?;
+        }
+        Ok(())
+    }
+
+    /// If a loss or a weight has stopped being finite since this was last called, goes back to the
+    /// weights of that moment, lowers the learning rate, and returns true.
+    pub fn roll_back_if_diverged(&mut self) -> Result<bool> {
+        let has_diverged = !guarded(|| self.learner.back_up_or_restore())?;
+        self.rollbacks = if has_diverged { self.rollbacks + 1 } else { 0 };
+        self.counters.caution *= if has_diverged { CAUTION } else { 1.0 };
+        ensure!(self.rollbacks <= MOST_ROLLBACKS, DIVERGED);
+        Ok(has_diverged)
+    }
+
+    /// The rows that self-play has made.
+    pub fn generated(&self) -> u64 {
+        self.counters.generated
+    }
+
+    /// Drops the rows that a refilled window holds and a checkpoint's did not.
+    pub fn trim_window_to(&mut self, checkpoint: &Checkpoint) {
+        self.training.trim(checkpoint.counters.window_rows, u64::MAX);
     }
 
     /// Lets the steps that the calling thread takes on the CPU use this many threads.
@@ -121,8 +162,11 @@ impl Trainer {
         self.counters.generated = self.counters.generated.max(generated);
     }
 
-    /// Puts a game that has already been counted back in the window. Games come oldest first.
+    /// Puts a game that has already been counted back in the window. Games come oldest first. One
+    /// on a board that is no longer among the run's is left out.
     pub fn recall(&mut self, game: &GameRecord) {
+        let size = self.boards.iter().position(|board| board.game() == game.game);
+        let Some(size) = size.filter(|_| !game.turns.is_empty()) else { return };
         let share = self.settings.validation_share;
         let held_out = f64::from(game.id) < share * f64::from(u32::MAX);
         let (rows, bytes) = self.window_limits(self.counters.generated);
@@ -131,8 +175,8 @@ impl Trainer {
         } else {
             (&mut self.training, 1.0 - share)
         };
-        let horizon = self.settings.value_horizon * self.board.cell_count() as f32;
-        window.push(GameRows::new(&self.board, game, horizon));
+        let horizon = self.settings.value_horizon * self.boards[size].cell_count() as f32;
+        window.push(GameRows::new(&self.boards[size], game, horizon), size);
         window.trim((rows as f64 * share) as u64, (bytes as f64 * share) as u64);
     }
 
@@ -151,7 +195,12 @@ impl Trainer {
     }
 
     fn scale(&self, progress: f64) -> f64 {
-        schedule::rate(&self.settings, self.counters.steps - self.counters.warm_from, progress)
+        self.counters.caution
+            * schedule::rate(
+                &self.settings,
+                self.counters.steps - self.counters.warm_from,
+                progress,
+            )
     }
 
     /// Learns from one batch. The window holds a game.
@@ -159,8 +208,9 @@ impl Trainer {
         let rates = optimiser::rates(&self.settings, self.counters.steps, self.scale(progress));
         guarded(|| {
             let rng = &mut self.counters.rng;
-            self.learner.load(rates, |grids, values| {
-                self.training.sample(&self.board, rng, grids, values)
+            let size = self.training.pick_size(rng);
+            self.learner.load(size, rates, |grids, values| {
+                self.training.sample(size, &self.boards[size], rng, grids, values)
             })?;
             self.learner.learn(self.counters.steps)
         })?;
@@ -183,8 +233,9 @@ impl Trainer {
             // A stream of its own, so that how often this is called changes nothing else.
             let rng = &mut Pcg64Mcg::seed_from_u64(self.counters.steps);
             let rates = [0.0; optimiser::RATES];
-            self.learner.load(rates, |grids, values| {
-                self.validation.sample(&self.board, rng, grids, values)
+            let size = self.validation.pick_size(rng);
+            self.learner.load(size, rates, |grids, values| {
+                self.validation.sample(size, &self.boards[size], rng, grids, values)
             })?;
             Ok(Some(self.learner.measure()))
         })
@@ -193,16 +244,13 @@ impl Trainer {
     /// The weights to play with: the running average.
     pub fn weights(&self) -> Result<Weights> {
         let weights = guarded(|| Ok(self.learner.optimiser()?.average.to_weights()))?;
-        ensure!(
-            weights.is_finite(),
-            "training diverged. The last checkpoint is intact: resume with a lower trainer.learning_rate \
-             and trainer.adam_rate"
-        );
+        ensure!(weights.is_finite(), DIVERGED);
         Ok(weights)
     }
 
     /// All the state but the window.
     pub fn checkpoint(&self) -> Result<Checkpoint> {
-        guarded(|| Ok(Checkpoint::of(self.learner.optimiser()?, &self.counters)))
+        let counters = Counters { window_rows: self.training.len(), ..self.counters.clone() };
+        guarded(|| Ok(Checkpoint::of(self.learner.optimiser()?, counters)))
     }
 }

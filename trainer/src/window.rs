@@ -7,61 +7,87 @@ use rand::Rng;
 
 use crate::rows::{GRIDS, GameRows};
 
-#[derive(Default)]
+/// The serial number of a row's game, and its turn.
+type Row = (u32, u16);
+
+/// A size is an index into the run's boards.
 pub struct Window {
-    games: VecDeque<GameRows>,
-    /// For each row, the serial number of its game and its turn.
-    rows: VecDeque<(u32, u16)>,
+    /// Each game, and its size.
+    games: VecDeque<(GameRows, usize)>,
+    /// The rows of each size.
+    rows: Vec<VecDeque<Row>>,
     /// The serial number of the oldest game. Serial numbers wrap.
     oldest: u32,
     game_bytes: usize,
 }
 
 impl Window {
+    pub fn new(sizes: usize) -> Window {
+        Window {
+            games: VecDeque::new(),
+            rows: vec![VecDeque::new(); sizes],
+            oldest: 0,
+            game_bytes: 0,
+        }
+    }
+
     pub fn len(&self) -> u64 {
-        self.rows.len() as u64
+        self.rows.iter().map(|rows| rows.len() as u64).sum()
     }
 
     pub fn bytes(&self) -> u64 {
-        (self.game_bytes + self.rows.len() * size_of::<(u32, u16)>()) as u64
+        self.game_bytes as u64 + self.len() * size_of::<Row>() as u64
     }
 
-    pub fn push(&mut self, game: GameRows) {
+    pub fn push(&mut self, game: GameRows, size: usize) {
         let serial = self.oldest.wrapping_add(self.games.len() as u32);
-        self.rows.extend((0..game.len() as u16).map(|turn| (serial, turn)));
+        self.rows[size].extend((0..game.len() as u16).map(|turn| (serial, turn)));
         self.game_bytes += game.bytes();
-        self.games.push_back(game);
+        self.games.push_back((game, size));
     }
 
     /// Drops the oldest games until both limits hold. The newest always stays.
     pub fn trim(&mut self, rows: u64, bytes: u64) {
         while (self.len() > rows || self.bytes() > bytes)
             && self.games.len() > 1
-            && let Some(game) = self.games.pop_front()
+            && let Some((game, size)) = self.games.pop_front()
         {
-            self.rows.drain(..game.len());
+            self.rows[size].drain(..game.len());
             self.game_bytes -= game.bytes();
             self.oldest = self.oldest.wrapping_add(1);
         }
     }
 
-    /// Fills a batch with random rows, each under a random symmetry. The window is not empty.
-    pub fn sample(&self, board: &Board, rng: &mut impl Rng, grids: &mut [u8], values: &mut [f32]) {
+    /// The size of a random row. The window is not empty.
+    pub fn pick_size(&self, rng: &mut impl Rng) -> usize {
+        let (row, mut passed) = (rng.random_range(0..self.len()), 0);
+        let holds_it = |rows: &VecDeque<Row>| {
+            passed += rows.len() as u64;
+            row < passed
+        };
+        self.rows.iter().position(holds_it).unwrap_or(0)
+    }
+
+    /// Fills a batch with random rows of a size that has some, each under a random symmetry.
+    pub fn sample(
+        &self,
+        size: usize,
+        board: &Board,
+        rng: &mut impl Rng,
+        grids: &mut [u8],
+        values: &mut [f32],
+    ) {
         // Drawing all the rows first lets their cache misses overlap.
-        let picks: Vec<(u32, u16)> =
-            values.iter().map(|_| self.rows[rng.random_range(0..self.rows.len())]).collect();
+        let rows = &self.rows[size];
+        let picks: Vec<Row> =
+            values.iter().map(|_| rows[rng.random_range(0..rows.len())]).collect();
         let mut scratch = Vec::new();
         for ((row, value), (serial, turn)) in
             grids.chunks_mut(GRIDS * board.grid().area()).zip(values).zip(picks)
         {
-            let game = &self.games[serial.wrapping_sub(self.oldest) as usize];
-            *value = game.write(
-                board,
-                turn.into(),
-                rng.random_range(0..board.symmetry_count()),
-                &mut scratch,
-                row,
-            );
+            let (game, _) = &self.games[serial.wrapping_sub(self.oldest) as usize];
+            let symmetry = rng.random_range(0..board.symmetry_count());
+            *value = game.write(board, turn.into(), symmetry, &mut scratch, row);
         }
     }
 }

@@ -14,7 +14,8 @@ const POINTS: usize = 400;
 pub fn run(site: &Site) -> Result<Value> {
     let run = site.run.as_ref().context("there is no run: start the server with --run")?;
     let manifest = run.manifest()?.context("the run has gone")?;
-    let (metrics, totals) = (run.metrics(manifest.checkpoint.unwrap_or(0))?, run.totals()?);
+    let (metrics, totals) =
+        (run.metrics(manifest.checkpoint.unwrap_or(0))?, run.totals(&manifest)?);
     let curve = |name: &str| {
         let points: Vec<_> = metrics
             .iter()
@@ -25,18 +26,18 @@ pub fn run(site: &Site) -> Result<Value> {
     let losses = ["loss/policy", "loss/value", "validation/policy", "validation/value"].map(curve);
     let ratings = manifest.ladder.models.iter().filter_map(|m| Some(json!([m.seconds, m.rating?])));
     let game = |game: &hexzero_store::GameRecord| {
-        let record = Record::of_stones(&Board::new(manifest.game), game.stones(), game.outcome)?;
+        let record = Record::of_stones(&Board::new(game.game), game.stones(), game.outcome)?;
         let (winner, moves) = (game.outcome.to_string(), record.steps().len());
         Ok(json!({ "sgf": record.to_sgf(), "winner": winner, "moves": moves }))
     };
     Ok(json!({
         "game": manifest.game,
-        "is_training": run.is_training(),
+        "is_training": run.trainer()?.is_some(),
         "seconds": manifest.seconds,
         "steps": manifest.steps,
         "games": totals.games,
         "ratings": ratings.collect::<Value>(),
         "losses": Value::from_iter(losses),
-        "recent": run.recent_games(GAMES)?.iter().map(game).collect::<Result<Value>>()?,
+        "recent": run.recent_games(&manifest, GAMES)?.iter().map(game).collect::<Result<Value>>()?,
     }))
 }

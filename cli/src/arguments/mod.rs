@@ -10,7 +10,7 @@ use clap::Parser;
 pub use measuring::{Bench, Match, Part, Score};
 pub use playing::{Analyze, Gtp, Play, Serve, Solve, Switch};
 pub use shared::{Compute, DeviceChoice, Thought};
-pub use training::{Export, Games, Limit, Status, Train};
+pub use training::{Export, Games, Limit, SelfPlay, Status, Train};
 
 const NAMES: &str = "\
 GAME is hex:N, hex:COLUMNSxROWS, y:N, cylinder:CIRCUMFERENCExHEIGHT, rex:N, t-rex:N, y-hexagon:N,
@@ -25,6 +25,9 @@ none (search with random playouts).";
 pub enum Command {
     /// Train a bot by self-play, or go on with a run
     Train(Train),
+    /// Play games for a run, as one more worker
+    #[command(name = "selfplay")]
+    SelfPlay(SelfPlay),
     /// Show where a run stands
     Status(Status),
     /// Write a run's newest self-play games as SGF
@@ -50,6 +53,16 @@ pub enum Command {
     Score(Score),
     /// Measure the speed of the rules, search, each back end, self-play and training
     Bench(Bench),
+    /// Say what this machine has, and what to do about what is missing
+    Doctor,
+    /// Print completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Load libtorch, and say what it finds
+    #[command(hide = true)]
+    DoctorTorch,
 }
 
 impl Command {
@@ -61,7 +74,11 @@ impl Command {
     /// Whether only `hexzero-torch` can carry it out.
     pub fn needs_libtorch(&self) -> bool {
         match self {
-            Command::Train(_) | Command::Bench(_) => true,
+            Command::Train(_) | Command::Bench(_) | Command::DoctorTorch => true,
+            Command::SelfPlay(SelfPlay { compute, .. }) => match compute.device {
+                DeviceChoice::Auto => crate::launcher::may_have_gpu(),
+                device => device != DeviceChoice::Cpu,
+            },
             Command::Match(Match { compute, .. })
             | Command::Score(Score { compute, .. })
             | Command::Play(Play { compute, .. })

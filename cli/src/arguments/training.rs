@@ -19,10 +19,10 @@ pub struct Limit {
     /// Train until the run has had M minutes in all
     #[arg(long, value_name = "M", value_parser = amount, allow_negative_numbers = true)]
     pub total_minutes: Option<f64>,
-    /// Play N more games
+    /// Play N more games; after a stop, the same N goes on to the same end
     #[arg(long, value_name = "N", value_parser = count(1 << 48))]
     pub games: Option<usize>,
-    /// Take N more training steps
+    /// Take N more training steps; after a stop, the same N goes on to the same end
     #[arg(long, value_name = "N", value_parser = count(1 << 48))]
     pub steps: Option<usize>,
 }
@@ -33,8 +33,8 @@ pub struct Limit {
 pub struct Train {
     /// The game to learn, such as hex:9
     pub game: Game,
-    /// The run's folder [default: runs/ and the game's name, such as runs/hex-9]
-    #[arg(long, value_name = "DIR")]
+    /// The run's folder, or its s3:// URL [default: runs/ and the game's name, such as runs/hex-9]
+    #[arg(long, value_name = "DIR_OR_URL")]
     pub run: Option<PathBuf>,
     /// When to stop.
     #[command(flatten)]
@@ -56,10 +56,27 @@ pub struct Train {
     pub compute: Compute,
 }
 
+/// The arguments of `selfplay`.
+#[derive(Args)]
+pub struct SelfPlay {
+    /// The run's folder, or its s3:// URL
+    #[arg(long, value_name = "DIR_OR_URL")]
+    pub run: PathBuf,
+    /// Stop after this long [default: go on until Ctrl-C]
+    #[arg(long, value_name = "M", value_parser = amount, allow_negative_numbers = true)]
+    pub minutes: Option<f64>,
+    /// Work for the trainer that started it: quietly, and until standard input ends
+    #[arg(long, hide = true)]
+    pub helper: bool,
+    /// What it runs on.
+    #[command(flatten)]
+    pub compute: Compute,
+}
+
 /// The arguments of `status`.
 #[derive(Args)]
 pub struct Status {
-    /// The run's folder
+    /// The run's folder, or its s3:// URL
     #[arg(value_name = "DIR")]
     pub run: PathBuf,
     /// Print JSON
@@ -70,7 +87,7 @@ pub struct Status {
 /// The arguments of `games`.
 #[derive(Args)]
 pub struct Games {
-    /// The run's folder
+    /// The run's folder, or its s3:// URL
     #[arg(value_name = "DIR")]
     pub run: PathBuf,
     /// The folder to write one file for each game into
@@ -90,4 +107,7 @@ pub struct Export {
     /// The file to write, ending in .safetensors or .onnx
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    /// Write a .safetensors file in 16 bits, at half the size
+    #[arg(long)]
+    pub half: bool,
 }

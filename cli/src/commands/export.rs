@@ -6,9 +6,11 @@ use hexzero_model::Model;
 use crate::arguments::Export;
 use crate::{files, models, report};
 
-pub fn run(Export { model, output }: &Export) -> Result<()> {
+pub fn run(Export { model, output, half }: &Export) -> Result<()> {
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
     let encode = match extension.to_str() {
+        Some("safetensors") if *half => Model::to_half_bytes,
+        Some("onnx") if *half => return Err(report::usage("--half is for .safetensors files")),
         Some("safetensors") => Model::to_bytes,
         Some("onnx") => Model::to_onnx,
         _ => return Err(report::usage("the file's name must end in .safetensors or .onnx")),

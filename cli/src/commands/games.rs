@@ -38,10 +38,9 @@ impl SgfFolder {
 
 pub fn run(Games { run, sgf, last }: &Games) -> Result<()> {
     let (run, manifest) = Run::open(run)?;
-    let (games, mut folder) = (run.recent_games(*last)?, SgfFolder::open(sgf)?);
+    let (games, mut folder) = (run.recent_games(&manifest, *last)?, SgfFolder::open(sgf)?);
     for game in games.iter().rev() {
-        let mut record =
-            Record::of_stones(&Board::new(manifest.game), game.stones(), game.outcome)?;
+        let mut record = Record::of_stones(&Board::new(game.game), game.stones(), game.outcome)?;
         record.comment = format!("Self-play, from an opening of {} stones.", game.opening.len());
         folder.add(&record)?;
     }

@@ -1,12 +1,14 @@
 //! The commands that either program can carry out.
 
 mod analyze;
+mod doctor;
 mod export;
 mod games;
 mod gtp;
 mod play;
 mod play_match;
 mod score;
+pub mod selfplay;
 mod serve;
 mod solve;
 pub mod status;
@@ -15,6 +17,7 @@ mod switch;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use clap::CommandFactory;
 use hexzero_engine::Brain;
 use hexzero_model::{Backend, Model};
 
@@ -39,7 +42,16 @@ pub fn run(command: Command, backends: Backends) -> Result<()> {
         Command::Analyze(arguments) => analyze::run(&arguments, backends),
         Command::Solve(arguments) => solve::run(&arguments, backends),
         Command::Switch(arguments) => switch::run(&arguments),
-        Command::Train(_) | Command::Bench(_) => bail!("this command needs hexzero-torch"),
+        Command::SelfPlay(arguments) => selfplay::run(&arguments, &selfplay::native_feed),
+        Command::Doctor => doctor::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "hexzero", &mut script);
+            report::print(String::from_utf8(script)?)
+        }
+        Command::Train(_) | Command::Bench(_) | Command::DoctorTorch => {
+            bail!("this command needs hexzero-torch")
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
                 run.manifest()?.filter(|found| found.game.kind() == wanted.kind())
             && let newest @ 1.. = manifest.ladder.models.len()
         {
-            model = Some(run.model(newest, hexzero_model::Model::from_bytes)?);
+            model = Some(run.model(newest)?);
         }
         Ok(Brain { weights: model.map(|model| Arc::new(model.weights)), ..brain.clone() })
     };

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
@@ -16,12 +15,10 @@ use serde::Serialize;
 use super::Backends;
 use crate::arguments::Solve;
 use crate::display::{Display, clock, figure};
-use crate::{files, models, report};
+use crate::{files, models, report, signals};
 
 /// The time between two savings of the table.
 const SAVE_EVERY: Duration = Duration::from_secs(60);
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Serialize)]
 struct Answer {
@@ -98,7 +95,7 @@ fn work(
 ) -> Result<Solution> {
     let start = Instant::now();
     let limit = arguments.seconds.map_or(Duration::MAX, Duration::from_secs_f64);
-    let is_over = || INTERRUPTED.load(Ordering::Relaxed) || start.elapsed() >= limit;
+    let is_over = || signals::is_stopped() || start.elapsed() >= limit;
     loop {
         let stint = Instant::now();
         let stop = || is_over() || stint.elapsed() >= SAVE_EVERY;
@@ -132,7 +129,7 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
                 })?;
         report::say(format!("going on from {count} proofs in {}", file.display()));
     }
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
+    signals::catch()?;
 
     let (progress, (done, waiting)) = (solver.progress(), channel::<()>());
     let solution = std::thread::scope(|scope| {

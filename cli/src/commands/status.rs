@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hexzero_games::Game;
 use hexzero_store::Run;
 use serde::Serialize;
@@ -42,11 +41,12 @@ pub struct Standing {
 }
 
 impl Standing {
-    /// Reads the run in a folder.
-    pub fn of(folder: &Path) -> Result<Standing> {
-        let (run, manifest) = Run::open(folder)?;
-        let totals = run.totals()?;
-        let (state, waiting_for) = match (run.is_training(), manifest.finished) {
+    /// Reads a run.
+    pub fn of(run: &Run) -> Result<Standing> {
+        let manifest = run.manifest()?.with_context(|| format!("{run} has gone"))?;
+        manifest.damage.iter().for_each(|cause| report::say(format!("warning: {cause}")));
+        let totals = run.totals(&manifest)?;
+        let (state, waiting_for) = match (run.trainer()?.is_some(), manifest.finished) {
             (true, _) => ("training", manifest.waiting_for),
             (false, true) => ("finished", "nothing; `hexzero train` extends it".into()),
             (false, false) => ("stopped", "`hexzero train`, to go on".into()),
@@ -109,5 +109,5 @@ impl fmt::Display for Standing {
 }
 
 pub(super) fn run(Status { run, json }: &Status) -> Result<()> {
-    report::print_either(*json, &Standing::of(run)?)
+    report::print_either(*json, &Standing::of(&Run::open(run)?.0)?)
 }

@@ -92,6 +92,13 @@ impl Settings {
         self
     }
 
+    /// Those whose keys pass a test.
+    #[must_use]
+    pub fn only(mut self, is_kept: impl Fn(&str) -> bool) -> Settings {
+        self.0.retain(|key, _| is_kept(key));
+        self
+    }
+
     /// The values by their keys.
     pub fn values(&self) -> &BTreeMap<String, Value> {
         &self.0

@@ -65,6 +65,14 @@ pub fn run(arguments: &Bench) -> Result<()> {
 }
 
 impl Subject {
+    /// The one board, with no other sizes.
+    fn curriculum(&self) -> Result<hexzero_selfplay::Curriculum> {
+        let mut sizes = Settings::defaults();
+        sizes.set("sizes.least_cells", 1000)?;
+        sizes.set("sizes.larger_share", 0.0)?;
+        Ok(hexzero_selfplay::Curriculum::new(self.board.game(), sizes.get("sizes")?))
+    }
+
     fn new(Bench { game, model, net, seconds, compute, .. }: &Bench) -> Result<Subject> {
         let given = Settings::given(None, &compute.set)?;
         let time = Duration::try_from_secs_f64(*seconds).map_err(report::usage)?;

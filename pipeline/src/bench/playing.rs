@@ -4,14 +4,13 @@ use anyhow::Result;
 use hexzero_games::{Board, Position};
 use hexzero_model::{Architecture, Batch, Native, Network, Weights};
 use hexzero_search::{Oracle, Search};
-use hexzero_selfplay::SelfPlay;
+use hexzero_selfplay::{Feed, SelfPlay};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::timing::{on_threads, rate};
 use super::{Figures, Subject};
-use crate::feed::Feed;
-use crate::train::crew;
+use crate::feed;
 
 const SIMULATIONS: usize = 255;
 const CACHE: usize = 1 << 12;
@@ -104,24 +103,30 @@ fn signature(subject: &Subject) -> Result<u64> {
 }
 
 pub fn self_play(subject: &Subject, figures: &mut Figures) -> Result<()> {
-    let Subject { device, settings, board, weights, threads, .. } = subject;
-    let players = crew::players(device.is_gpu(), *threads);
-    let feed = Feed::new(device, settings, board, weights, players)?;
-    figures.rate("self_play_evaluations", evaluations(subject, &feed, players)?);
+    let Subject { device, settings, weights, threads, .. } = subject;
+    let (players, only) = (feed::players(device, *threads), subject.curriculum()?);
+    let feed = feed::open(device, settings, &only, weights, players)?;
+    figures.rate("self_play_evaluations", evaluations(subject, &*feed, players)?);
     Ok(())
 }
 
 pub fn feed(subject: &Subject, figures: &mut Figures) -> Result<()> {
-    let feed = Feed::costless(&subject.board, FEED_BATCH, FEED_GAMES)?;
-    figures.rate("feed_evaluations", evaluations(subject, &feed, subject.threads)?);
+    let feed = feed::costless(&subject.board, FEED_BATCH, FEED_GAMES)?;
+    figures.rate("feed_evaluations", evaluations(subject, &*feed, subject.threads)?);
     Ok(())
 }
 
-fn evaluations(subject: &Subject, feed: &Feed, players: usize) -> Result<f64> {
+fn evaluations(subject: &Subject, feed: &dyn Feed, players: usize) -> Result<f64> {
     let (settings, search) = (subject.settings.get("selfplay")?, subject.settings.get("search")?);
     on_threads(players, |seed| {
-        let mut self_play =
-            SelfPlay::new(&subject.board, feed.network(), settings, search, feed.games, seed);
+        let mut self_play = SelfPlay::new(
+            &subject.board,
+            feed.network(&subject.board)?,
+            settings,
+            search,
+            feed.games(),
+            seed,
+        );
         rate(subject.time, || Ok(self_play.step()?.1.evaluations))
     })
 }

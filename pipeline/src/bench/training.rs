@@ -20,7 +20,8 @@ pub fn training(subject: &Subject, figures: &mut Figures) -> Result<()> {
     let Subject { board, device, settings, .. } = subject;
     let (playing, search) = (settings.get("selfplay")?, settings.get("search")?);
     let settings = Settings { window_start: 2 * ROWS, ..settings.get("trainer")? };
-    let mut trainer = Trainer::new(device, board, settings, &subject.weights, 0)?;
+    let mut trainer =
+        Trainer::new(device, std::slice::from_ref(board), settings, &subject.weights, 0)?;
     trainer.set_threads(subject.threads);
     let mut self_play =
         SelfPlay::new(board, Box::new(Costless::new(board)), playing, search, 16, 0);

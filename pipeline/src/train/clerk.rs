@@ -6,22 +6,28 @@ use anyhow::Result;
 use crossbeam::channel::{Receiver, RecvTimeoutError};
 
 use super::hub::Hub;
-use super::scribe::{Entry, Moment, Scribe};
+use super::scribe::{Entry, Scribe};
 use super::watch::Watch;
 
 const REFRESH: Duration = Duration::from_millis(250);
 
 pub struct Clerk<'a> {
     hub: &'a Hub,
-    scribe: Scribe,
+    scribe: Scribe<'a>,
     watch: Watch,
+    /// Whether a write has failed.
+    pub has_failed: bool,
 }
 
 impl<'a> Clerk<'a> {
-    pub fn new(hub: &'a Hub, mut scribe: Scribe) -> Clerk<'a> {
+    pub fn new(
+        hub: &'a Hub,
+        mut scribe: Scribe<'a>,
+        playing: hexzero_selfplay::Settings,
+    ) -> Clerk<'a> {
         scribe.manifest.finished = false;
         scribe.open_curves(&|warning| hub.display.say(warning));
-        Clerk { hub, scribe, watch: Watch::default() }
+        Clerk { hub, scribe, watch: Watch::new(playing), has_failed: false }
     }
 
     /// Files entries until every sender has gone.
@@ -49,8 +55,10 @@ impl<'a> Clerk<'a> {
             (false, false) => "games from self-play",
         }
         .into();
-        let now = Moment { seconds: hub.schedule.seconds(), evaluations: hub.evaluations.get() };
-        self.scribe.write(entry, now, &|warning| hub.display.say(warning))?;
+        let written =
+            self.scribe.write(entry, hub.schedule.seconds(), &|warning| hub.display.say(warning));
+        self.has_failed |= written.is_err();
+        written?;
         hub.news().see(&self.scribe.manifest.ladder);
         Ok(())
     }

@@ -15,15 +15,7 @@ use super::learning::Learning;
 use super::playing::Playing;
 use super::scribe::Entry;
 
-/// The cores that a GPU's batcher and trainer keep for themselves.
-const GPU_DRIVERS: usize = 2;
 const NAP: Duration = Duration::from_micros(500);
-
-/// The threads that play, out of `threads` cores.
-pub fn players(gpu: bool, threads: usize) -> usize {
-    // Two at least, so that one searches while the other's batch is on the device.
-    if gpu { threads.saturating_sub(GPU_DRIVERS).max(2) } else { threads }
-}
 
 /// One thread's jobs.
 #[derive(Default)]
@@ -59,9 +51,11 @@ impl Worker<'_, '_> {
         let _end = EndOnDrop(hub);
         tch::set_num_threads(1);
         while !hub.has_ended() {
-            let worked = self.learning.as_mut().map_or(Ok(false), |job| job.work(hub, scribe))?
-                || self.judging.as_mut().map_or(Ok(false), |job| job.work(hub, scribe))?
-                || self.playing.as_mut().map_or(Ok(false), |job| job.work(hub))?;
+            let (store, playing) = (&mut |entry| Ok(scribe.send(entry)?), self.playing.as_mut());
+            let worked =
+                self.learning.as_mut().map_or(Ok(false), |job| job.work(hub, store, playing))?
+                    || self.judging.as_mut().map_or(Ok(false), |job| job.work(hub, scribe))?
+                    || self.playing.as_mut().map_or(Ok(false), |job| job.work(hub))?;
             if !worked {
                 std::thread::sleep(NAP);
             }

@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hexzero_cli::display::Display;
+use hexzero_cli::signals;
 use hexzero_model::Weights;
 use hexzero_store::Ladder;
 
+use super::plan::Plan;
 use super::schedule::{Done, Schedule};
-
-/// Set by Ctrl-C and SIGTERM.
-pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// A count that any thread may read or add to.
 #[derive(Default)]
@@ -61,19 +60,27 @@ pub struct Hub {
     pub steps: Count,
     /// Self-play's forward passes.
     pub evaluations: Count,
+    /// 1 while a worker's delivery is on its way to the trainer.
+    pub unread_deliveries: Count,
+    /// How far the mix of sizes had moved when this command began, and the seconds that a run
+    /// with no limit takes to move it.
+    sizes: (f64, f64),
     trainer_behind: AtomicBool,
     ended: AtomicBool,
     news: Mutex<News>,
 }
 
 impl Hub {
-    pub fn new(schedule: Schedule, news: News) -> Hub {
+    pub fn new(plan: &Plan, schedule: Schedule, news: News) -> Hub {
+        let totals = plan.manifest.totals;
         Hub {
             display: Display::new(schedule.has_end()),
             schedule,
-            games: Count::default(),
-            steps: Count::default(),
-            evaluations: Count::default(),
+            games: Count(totals.games.into()),
+            steps: Count(news.weights.1.into()),
+            evaluations: Count(totals.evaluations.into()),
+            unread_deliveries: Count::default(),
+            sizes: (plan.manifest.sizes_progress, 60.0 * plan.minutes),
             trainer_behind: AtomicBool::new(false),
             ended: AtomicBool::new(false),
             news: Mutex::new(news),
@@ -92,6 +99,16 @@ impl Hub {
         self.schedule.progress(self.done())
     }
 
+    /// How far the mix of sizes has moved. It never goes back.
+    pub fn sizes_progress(&self) -> f64 {
+        let now = if self.schedule.has_end() {
+            self.progress()
+        } else {
+            self.schedule.seconds() / self.sizes.1
+        };
+        now.clamp(self.sizes.0.min(1.0), 1.0)
+    }
+
     /// Whether self-play is to wait for the trainer.
     pub fn trainer_is_behind(&self) -> bool {
         self.trainer_behind.load(Relaxed)
@@ -107,7 +124,7 @@ impl Hub {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.ended.load(Relaxed) || INTERRUPTED.load(Relaxed)
+        self.ended.load(Relaxed) || signals::is_stopped()
     }
 }
 

@@ -1,19 +1,19 @@
 //! The evaluator's job in a run: deciding when new weights get their match, and playing it.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam::channel::Sender;
+use hexzero_cli::{report, signals};
 use hexzero_evaluator::{Arena, Evaluator, Occasion, Openings, Pace};
-use hexzero_model::{Model, Weights};
-use hexzero_store::Run;
+use hexzero_model::Weights;
+use hexzero_selfplay::Feed;
+use hexzero_store::{Run, is_lost};
 
-use super::hub::{Hub, INTERRUPTED};
+use super::hub::Hub;
 use super::plan::Plan;
 use super::scribe::Entry;
-use crate::feed::Feed;
 use crate::hardware;
 
 /// No gate starts after this share of the run, since the last match is near.
@@ -25,14 +25,14 @@ pub struct Judging<'a> {
     evaluator: Evaluator,
     run: Run,
     /// Where promoted weights go, if self-play follows them.
-    feed: Option<&'a Feed>,
+    feed: Option<&'a dyn Feed>,
 }
 
 impl<'a> Judging<'a> {
-    pub fn new(plan: &Plan, feed: Option<&'a Feed>) -> Result<Judging<'a>> {
+    pub fn new(plan: &Plan, feed: Option<&'a dyn Feed>) -> Result<Judging<'a>> {
         let settings: hexzero_evaluator::Settings = plan.settings.get("evaluator")?;
         let arena = Arena {
-            board: Arc::clone(&plan.board),
+            board: Arc::clone(plan.curriculum.target()),
             backend: hardware::backend_on(&plan.device, &plan.settings)?,
             search: plan.settings.get("search")?,
             pace: Pace::Visits(settings.visits),
@@ -71,10 +71,11 @@ impl<'a> Judging<'a> {
         if promoted == Some(hub.news().weights.1) {
             return Ok(None);
         }
-        let hurried = INTERRUPTED.swap(false, Relaxed);
+        let hurried = signals::is_stopped();
         let deadline =
             if hurried { Some(Instant::now() + HURRIED) } else { hub.schedule.deadline() };
-        self.challenge(hub, true, deadline, threads, &|| INTERRUPTED.load(Relaxed)).map(Some)
+        self.challenge(hub, true, deadline, threads, &|| !hurried && signals::is_stopped())
+            .map(Some)
     }
 
     fn challenge(
@@ -109,6 +110,13 @@ impl<'a> Judging<'a> {
     }
 }
 
+/// A promoted model. If its file is damaged, the one before it plays in its place.
 fn load(run: &Run, number: usize) -> Result<Weights> {
-    Ok(run.model(number, Model::from_bytes)?.weights)
+    match run.model(number) {
+        Err(error) if is_lost(&error) && number > 1 => {
+            report::say(format!("warning: {error:#}. Model @{} plays in its place", number - 1));
+            load(run, number - 1)
+        }
+        model => Ok(model?.weights),
+    }
 }

@@ -1,9 +1,11 @@
 //! `train`: self-play, trainer and evaluator, side by side in one process.
 
 mod clerk;
-pub(crate) mod crew;
+mod crew;
 mod health;
+mod helpers;
 mod hub;
+mod inbox;
 mod judging;
 mod learning;
 mod plan;
@@ -14,28 +16,29 @@ mod scribe;
 mod watch;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use crossbeam::channel::{bounded, unbounded};
 use hexzero_cli::arguments::Train;
 use hexzero_cli::commands::status::Standing;
-use hexzero_cli::report;
+use hexzero_cli::{report, signals};
+use hexzero_selfplay::Mix;
+use hexzero_store::Lock;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use self::clerk::Clerk;
 use self::crew::Worker;
-use self::hub::{EndOnDrop, Hub, INTERRUPTED, News};
+use self::helpers::Helpers;
+use self::hub::{EndOnDrop, Hub, News};
 use self::judging::Judging;
 use self::learning::Learning;
 use self::plan::Plan;
 use self::playing::Playing;
 use self::schedule::{Done, Schedule};
 use self::scribe::{Entry, Scribe, Snapshot};
-use crate::feed::Feed;
-use crate::hardware;
+use crate::{feed, hardware};
 
 /// The entries that may wait for the disk before the trainer does.
 const UNWRITTEN: usize = 1024;
@@ -43,54 +46,74 @@ const UNWRITTEN: usize = 1024;
 /// Trains until the limit or a signal, and prints where the run stands.
 pub fn run(arguments: &Train) -> Result<()> {
     let started = Instant::now();
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Relaxed))?;
     tch::set_num_threads(1);
     let (mut plan, lock) = Plan::new(arguments)?;
-    let totals = plan.run.totals()?;
-    let Plan { manifest, .. } = &plan;
-    let before = Done { seconds: manifest.seconds, games: totals.games, steps: manifest.steps };
-    let schedule = Schedule::new(arguments.limit, started, before);
+    signals::catch()?;
+    plan.run.wait_out_outages(signals::patience());
+    let Plan { run, manifest, .. } = &mut plan;
+    // A trainer that died may have stored a shard after its manifest, and not emptied the inbox.
+    let newest = run.newest_shard(manifest)?;
+    run.clear_inbox(&newest)?;
+    manifest.totals = newest.totals;
+    manifest.shard = run.shards()?.last().map_or(0, |key| key.number).max(manifest.shard);
+
+    let before =
+        Done { seconds: manifest.seconds, games: manifest.totals.games, steps: manifest.steps };
+    let schedule = Schedule::new(
+        arguments.limit,
+        started,
+        before,
+        manifest.goal.filter(|_| !manifest.finished),
+    );
     if schedule.progress(before) >= 1.0 && !manifest.ladder.models.is_empty() && manifest.finished {
         report::say("the run has had its time: give it more to go on");
     } else {
-        plan.device = hardware::configure(plan.device, &plan.settings, &plan.board)?;
-        train(&plan, schedule)?;
+        manifest.goal = schedule.goal;
+        plan.device = hardware::configure(plan.device, &plan.settings, plan.curriculum.target())?;
+        train(&plan, &lock, schedule)?;
     }
     drop(lock);
-    report::print(Standing::of(plan.run.folder())?)
+    report::print(Standing::of(&plan.run)?)
 }
 
-fn train(plan: &Plan, schedule: Schedule) -> Result<()> {
-    let Plan { manifest, settings, board, device, .. } = plan;
-    let totals = plan.run.totals()?;
-    let trainer = resume::trainer(plan, totals.positions)?;
+fn train(plan: &Plan, lock: &Lock, schedule: Schedule) -> Result<()> {
+    let Plan { manifest, settings, curriculum, device, .. } = plan;
+    let (trainer, paused) = resume::trainer(plan, manifest.totals.positions)?;
     let weights = Arc::new(trainer.weights()?);
-    let players = crew::players(device.is_gpu(), plan.threads);
-    let feed = Feed::new(device, settings, board, &weights, players)?;
+    let (architecture, players) = (weights.architecture, feed::players(device, plan.threads));
+    let feed = feed::open(device, settings, curriculum, &weights, players)?;
 
-    let macs = weights.architecture.macs(board.cell_count());
-    let megabytes = settings.get("store.megabytes")?;
-    let scribe = Scribe::new(plan.run.clone(), manifest.clone(), macs.into(), megabytes)?;
-    let hub = Hub::new(schedule, News::new(weights, trainer.steps(), &manifest.ladder));
-    hub.games.set(totals.games);
-    hub.steps.set(trainer.steps());
-    hub.evaluations.set(totals.evaluations);
-    let mut clerk = Clerk::new(&hub, scribe);
-    clerk.file(Entry::Snapshot(Box::new(Snapshot::of(&trainer)?)))?;
+    let hub = Hub::new(plan, schedule, News::new(weights, trainer.steps(), &manifest.ladder));
+    let mut clerk =
+        Clerk::new(&hub, Scribe::new(plan, manifest.clone(), lock)?, settings.get("selfplay")?);
+    let mut first = Snapshot::of(&trainer, &hub)?;
+    first.checkpoint.self_play = paused.as_ref().map_or(Ok(Vec::new()), postcard::to_stdvec)?;
+    clerk.file(Entry::Snapshot(Box::new(first)))?;
 
     let latest = settings.get::<String>("selfplay.follow")? == "latest";
-    let (games, new_games) = unbounded();
-    let mut learning = Learning::new(plan, trainer, latest.then_some(&feed), new_games)?;
-    let mut judging = Judging::new(plan, (!latest).then_some(&feed))?;
+    let (arrivals, arrived) = unbounded();
+    let mut learning = Learning::new(plan, trainer, latest.then_some(&*feed), arrived)?;
+    let mut judging = Judging::new(plan, (!latest).then_some(&*feed))?;
     // A resumed run must not play its first games again.
-    let mut seeds = Pcg64Mcg::seed_from_u64(manifest.seed ^ totals.games.rotate_left(32));
-    let players = (0..players).map(|_| Playing::new(plan, &feed, games.clone(), seeds.random()));
-    let players = players.collect::<Result<_>>()?;
+    let mut seeds = Pcg64Mcg::seed_from_u64(manifest.seed ^ manifest.totals.games.rotate_left(32));
+    let how = (settings.get("selfplay")?, settings.get("search")?);
+    let mut mixes: Vec<Mix> = (0..players)
+        .map(|_| Mix::new(curriculum, &*feed, architecture, how, seeds.random()))
+        .collect();
+    paused.map_or(Ok(()), |paused| mixes[0].resume(paused))?;
+    let players = mixes.into_iter().map(|mix| Playing::new(mix, arrivals.clone())).collect();
     let crew = crew::assign(device.is_gpu(), &mut learning, &mut judging, players);
-    let outcome = work(crew, &hub, &mut clerk);
+    let helpers = Helpers::start(&plan.run, &plan.helpers, plan.threads)?;
+    let outcome = work(crew, &hub, &mut clerk, &|| inbox::collect(plan, lock, &hub, &arrivals));
+    drop(helpers);
 
-    // Whatever has failed, save what can be saved.
-    let saved = learning.finish(&hub, &mut |entry| clerk.file(entry));
+    // Whatever has failed, save what can be saved. After a failed write, the games that were on
+    // their way are gone, and a checkpoint must not count them.
+    let saved = if clerk.has_failed {
+        Ok(())
+    } else {
+        learning.finish(&hub, &mut |entry| clerk.file(entry))
+    };
     outcome.and(saved)?;
     if let Some(entry) = judging.finish(&hub, plan.threads)? {
         clerk.file(entry)?;
@@ -98,12 +121,20 @@ fn train(plan: &Plan, schedule: Schedule) -> Result<()> {
     clerk.close(hub.progress() >= 1.0)
 }
 
-/// Runs the workers to their end, while this thread stores and shows what they do.
-fn work(crew: Vec<Worker>, hub: &Hub, clerk: &mut Clerk) -> Result<()> {
+/// Runs the workers and the inbox to their end, while this thread stores and shows what they do.
+fn work(
+    crew: Vec<Worker>,
+    hub: &Hub,
+    clerk: &mut Clerk,
+    inbox: &(dyn Fn() -> Result<()> + Sync),
+) -> Result<()> {
     std::thread::scope(|scope| {
         let end = EndOnDrop(hub);
         let (scribe, entries) = bounded(UNWRITTEN);
-        let mut threads = Vec::new();
+        let mut threads = vec![scope.spawn(|| {
+            let _end = EndOnDrop(hub);
+            inbox()
+        })];
         for worker in crew {
             let scribe = scribe.clone();
             let thread = std::thread::Builder::new().name("worker".into());
@@ -112,9 +143,44 @@ fn work(crew: Vec<Worker>, hub: &Hub, clerk: &mut Clerk) -> Result<()> {
         drop(scribe);
         let served = clerk.serve(entries);
         drop(end);
-        let joined = threads.into_iter().map(|thread| thread.join());
-        joined.fold(served, |first, next| {
-            first.and(next.unwrap_or_else(|_| Err(anyhow!("a thread failed: this is a bug"))))
+        threads.into_iter().map(|thread| thread.join()).fold(served, |first, next| {
+            first.and(next.unwrap_or_else(|panic| {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+                Err(anyhow!("a thread failed, which is a bug: {cause}"))
+            }))
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use hexzero_cli::arguments::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_panics_ends_the_run_with_its_cause() {
+        let folder = tempfile::tempdir().unwrap();
+        let line = [
+            "hexzero",
+            "train",
+            "hex:3",
+            "--device",
+            "cpu",
+            "--run",
+            folder.path().to_str().unwrap(),
+        ];
+        let Command::Train(arguments) = Command::parse_from(line) else { unreachable!() };
+        let (plan, lock) = Plan::new(&arguments).unwrap();
+        let schedule = Schedule::new(arguments.limit, Instant::now(), Done::default(), None);
+        let weights = Arc::new(plan.first_weights.clone().unwrap());
+        let hub = Hub::new(&plan, schedule, News::new(weights, 0, &plan.manifest.ladder));
+        let scribe = Scribe::new(&plan, plan.manifest.clone(), &lock).unwrap();
+        let mut clerk = Clerk::new(&hub, scribe, plan.settings.get("selfplay").unwrap());
+        let error =
+            work(vec![Worker::default()], &hub, &mut clerk, &|| panic!("on purpose")).unwrap_err();
+        assert!(error.to_string().ends_with("on purpose"), "{error}");
+    }
 }

@@ -1,48 +1,59 @@
 //! Turning a command into a run's settings, and refusing bad input before anything is written.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_cli::arguments::{Limit, Train};
 use hexzero_cli::models;
 use hexzero_cli::report::say;
 use hexzero_cli::settings::{Means, Settings};
-use hexzero_games::Board;
+use hexzero_games::{Board, Position};
 use hexzero_libtorch::Device;
 use hexzero_model::{Architecture, Weights};
+use hexzero_selfplay::Curriculum;
 use hexzero_store::{Lock, Manifest, Run};
 
+use super::helpers;
 use crate::hardware;
 
 /// A run that this process may write to, and all that is decided about it.
 pub struct Plan {
     pub run: Run,
     pub manifest: Manifest,
-    pub board: Arc<Board>,
+    pub curriculum: Curriculum,
     pub device: Device,
     pub settings: Settings,
+    /// The threads of this process, and of each worker that it starts.
     pub threads: usize,
+    /// The devices of those workers.
+    pub helpers: Vec<String>,
+    /// About how long the run is meant to last.
+    pub minutes: f64,
     /// The weights that a new run starts from.
     pub first_weights: Option<Weights>,
 }
 
 impl Plan {
     pub fn new(arguments: &Train) -> Result<(Plan, Lock)> {
-        let folder = folder(arguments);
-        let board = Board::new(arguments.game);
-        let threads = arguments.compute.threads();
+        let (place, board) = (place(arguments), Board::new(arguments.game));
+        ensure!(
+            Position::new(&board).outcome().is_none(),
+            "{} has no move to learn: choose a larger board",
+            arguments.game
+        );
         let given = given_settings(arguments)?;
-        if Run::find(&folder)?.is_some() {
-            let (run, lock) = Run::claim(&folder)?;
-            let (_, mut manifest) = Run::open(&folder)?;
-            let settings = resumed_settings(arguments, &folder, &manifest, given)?;
+        if let Some((_, manifest)) = Run::find(&place)? {
+            let settings = resumed_settings(arguments, &place, &manifest, given)?;
             hardware::kernel(&settings)?;
             let device = hardware::open(arguments.compute.device)?;
-            manifest.settings = settings.values().clone();
-            let first_weights = None;
+            let helpers = helpers::devices(&settings, arguments.compute.device, &device)?;
+            let (run, lock) = Run::claim(&place, &say)?;
+            let (_, manifest) = Run::open(&place)?;
+            manifest.damage.iter().for_each(|cause| {
+                say(format!("warning: {cause}. An earlier manifest takes its place"))
+            });
             return Ok((
-                Plan { run, manifest, board, device, settings, threads, first_weights },
+                Plan::of(arguments, (run, manifest), device, helpers, settings, None)?,
                 lock,
             ));
         }
@@ -51,10 +62,16 @@ impl Plan {
         hardware::kernel(&chosen)?;
         let init = initial_weights(arguments, &chosen)?;
         let device = hardware::open(arguments.compute.device)?;
-        let gpu = device.is_gpu();
+        let helpers = helpers::devices(&chosen, arguments.compute.device, &device)?;
+        let (gpu, threads) = (device.is_gpu(), arguments.compute.threads());
         let means = Means { gpu, threads, minutes: minutes(arguments.limit, gpu) };
         let (preset, text) = means.preset();
-        let mut settings = Settings::defaults().with(&Settings::from_toml(text)?).with(&given);
+        let mut settings = Settings::defaults().with(&Settings::from_toml(text)?);
+        if init.is_some() {
+            // A trained net has had its small boards.
+            settings.set("sizes.ramp", 0.0)?;
+        }
+        let mut settings = settings.with(&given);
         let seed = arguments.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let weights = match init {
             Some(weights) => weights,
@@ -62,22 +79,49 @@ impl Plan {
         };
         settings.set("net", weights.architecture.to_string())?;
 
-        let (run, lock) = Run::claim(&folder)?;
-        ensure!(run.manifest()?.is_none(), "{} is in use: choose another --run", folder.display());
-        say(format!(
-            "new run in {}: {}, net {}, preset {preset}, seed {seed}",
-            folder.display(),
-            arguments.game,
-            weights.architecture
-        ));
-        let mut manifest = Manifest::new(arguments.game, seed);
+        let (run, lock) = Run::claim(&place, &say)?;
+        ensure!(run.manifest()?.is_none(), "{run} is in use: choose another --run");
+        let (game, net) = (arguments.game, weights.architecture);
+        say(format!("new run in {run}: {game}, net {net}, preset {preset}, seed {seed}"));
+        let stored = (run, Manifest::new(game, seed));
+        Ok((Plan::of(arguments, stored, device, helpers, settings, Some(weights))?, lock))
+    }
+
+    fn of(
+        arguments: &Train,
+        (run, mut manifest): (Run, Manifest),
+        device: Device,
+        helpers: Vec<String>,
+        settings: Settings,
+        first_weights: Option<Weights>,
+    ) -> Result<Plan> {
         manifest.settings = settings.values().clone();
-        let first_weights = Some(weights);
-        Ok((Plan { run, manifest, board, device, settings, threads, first_weights }, lock))
+        Ok(Plan {
+            curriculum: Curriculum::new(manifest.game, settings.get("sizes")?),
+            threads: (arguments.compute.threads() / (1 + helpers.len())).max(1),
+            minutes: minutes(arguments.limit, device.is_gpu()),
+            run,
+            manifest,
+            device,
+            settings,
+            helpers,
+            first_weights,
+        })
+    }
+
+    /// What the run is trained on, in words.
+    pub fn hardware(&self) -> Result<String> {
+        let Plan { device, threads, .. } = self;
+        Ok(match device.is_gpu() {
+            true => format!("{} and {threads} threads", device.name()),
+            false => {
+                format!("{threads} threads with the {} kernel", hardware::kernel(&self.settings)?)
+            }
+        })
     }
 }
 
-fn folder(arguments: &Train) -> PathBuf {
+fn place(arguments: &Train) -> PathBuf {
     let named = || Path::new("runs").join(arguments.game.to_string().replace(':', "-"));
     arguments.run.clone().unwrap_or_else(named)
 }

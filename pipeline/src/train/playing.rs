@@ -2,51 +2,39 @@
 
 use anyhow::Result;
 use crossbeam::channel::Sender;
-use hexzero_selfplay::SelfPlay;
-use hexzero_store::GameRecord;
+use hexzero_selfplay::{Harvest, Mix};
 
 use super::hub::Hub;
-use super::plan::Plan;
-use crate::feed::Feed;
+use super::inbox::Arrival;
 
-/// Self-play waits while this many deliveries of games lie unread.
+/// Self-play waits while this many arrivals lie unread.
 const UNREAD: usize = 4096;
 
 pub struct Playing<'a> {
-    self_play: SelfPlay,
-    feed: &'a Feed,
-    generation: u64,
-    games: Sender<Vec<GameRecord>>,
+    pub mix: Mix<'a>,
+    /// The work since the last game ended.
+    unsent: Harvest,
+    arrivals: Sender<Arrival>,
 }
 
 impl<'a> Playing<'a> {
-    pub fn new(
-        plan: &Plan,
-        feed: &'a Feed,
-        games: Sender<Vec<GameRecord>>,
-        seed: u64,
-    ) -> Result<Playing<'a>> {
-        let generation = feed.generation();
-        let (settings, search) = (plan.settings.get("selfplay")?, plan.settings.get("search")?);
-        let self_play =
-            SelfPlay::new(&plan.board, feed.network(), settings, search, feed.games, seed);
-        Ok(Playing { self_play, feed, generation, games })
+    pub fn new(mix: Mix<'a>, arrivals: Sender<Arrival>) -> Playing<'a> {
+        Playing { mix, unsent: Harvest::default(), arrivals }
     }
 
     /// Evaluates one batch, unless the trainer has too much to do. Returns whether it did.
     pub fn work(&mut self, hub: &Hub) -> Result<bool> {
-        if hub.trainer_is_behind() || self.games.len() >= UNREAD {
+        if hub.trainer_is_behind() || self.arrivals.len() >= UNREAD {
             return Ok(false);
         }
-        let generation = self.feed.generation();
-        if generation != self.generation {
-            self.generation = generation;
-            self.self_play.replace_network(self.feed.network());
-        }
-        let (games, work) = self.self_play.step()?;
-        hub.evaluations.add(work.evaluations);
-        if !games.is_empty() {
-            self.games.send(games)?;
+        let harvest = self.mix.step(hub.sizes_progress())?;
+        hub.evaluations.add(harvest.totals.evaluations);
+        self.unsent.add(harvest);
+        if !self.unsent.games.is_empty() {
+            self.arrivals.send(Arrival {
+                harvest: std::mem::take(&mut self.unsent),
+                deliveries: Vec::new(),
+            })?;
         }
         Ok(true)
     }

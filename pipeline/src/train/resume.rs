@@ -1,30 +1,37 @@
 //! The trainer of a run, new or as its store left it.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use hexzero_cli::report::say;
-use hexzero_store::GameRecord;
+use hexzero_selfplay::PausedMix;
+use hexzero_store::{ShardKey, is_lost};
 use hexzero_trainer::{Checkpoint, Trainer};
 
 use super::plan::Plan;
 
-/// `positions` is the number that the run has made.
-pub fn trainer(plan: &Plan, positions: u64) -> Result<Trainer> {
-    let Plan { run, manifest, board, device, .. } = plan;
-    let settings = plan.settings.get("trainer")?;
+/// The trainer, and self-play as it stood, if the checkpoint holds that and no game came after it.
+/// `positions` is the number in the trainer's shards.
+pub fn trainer(plan: &Plan, positions: u64) -> Result<(Trainer, Option<PausedMix>)> {
+    let Plan { run, manifest, curriculum, device, .. } = plan;
+    let (settings, mut paused) = (plan.settings.get("trainer")?, None);
     let mut trainer = if let Some(weights) = &plan.first_weights {
-        Trainer::new(device, board, settings, weights, manifest.seed)?
+        Trainer::new(device, &curriculum.boards, settings, weights, manifest.seed)?
     } else {
-        let number = manifest.checkpoint.context("the run has no checkpoint: start a new one")?;
-        let checkpoint = run.checkpoint(number, Checkpoint::from_bytes)?;
-        let mut trainer = Trainer::resume(device, board, settings, &checkpoint)?;
+        let checkpoint = newest_checkpoint(plan)?;
+        let mut trainer = Trainer::resume(device, &curriculum.boards, settings, &checkpoint)?;
+        let is_exact = trainer.generated() == positions && !checkpoint.self_play.is_empty();
         trainer.catch_up(positions);
-        refill(plan, &mut trainer, positions)?;
+        for key in needed_shards(plan, trainer.window_limits(positions).0)?.into_iter().rev() {
+            run.shard(manifest, key)?.games.iter().for_each(|game| trainer.recall(game));
+        }
+        if is_exact {
+            trainer.trim_window_to(&checkpoint);
+            paused = Some(postcard::from_bytes(&checkpoint.self_play)?);
+        }
         if manifest.finished {
             trainer.warm_up_again();
         }
-        let (folder, steps, rows) =
-            (run.folder().display(), trainer.steps(), trainer.window_size().0);
-        say(format!("resuming {folder} at step {steps}, with {rows} positions to learn from"));
+        let (steps, rows) = (trainer.steps(), trainer.window_size().0);
+        say(format!("resuming {run} at step {steps}, with {rows} positions to learn from"));
         trainer
     };
     if device.uses_graphs()
@@ -32,33 +39,47 @@ pub fn trainer(plan: &Plan, positions: u64) -> Result<Trainer> {
     {
         say(format!("training without a CUDA graph: {error:#}"));
     }
-    Ok(trainer)
+    Ok((trainer, paused))
 }
 
-/// Fills the window from the newest games. They are read twice, so that only one shard is in
-/// memory at a time.
-fn refill(plan: &Plan, trainer: &mut Trainer, positions: u64) -> Result<()> {
-    let wanted = trainer.window_limits(positions).0;
+fn newest_checkpoint(Plan { run, manifest, .. }: &Plan) -> Result<Checkpoint> {
+    let mut damage = Vec::new();
+    for number in hexzero_store::Run::checkpoints(manifest) {
+        match run.checkpoint(number, Checkpoint::from_bytes) {
+            Ok(checkpoint) => {
+                for error in damage {
+                    say(format!(
+                        "{}. An earlier checkpoint takes its place",
+                        run.set_aside(&error)?
+                    ));
+                }
+                return Ok(checkpoint);
+            }
+            Err(error) if is_lost(&error) => damage.push(error),
+            Err(error) => return Err(error),
+        }
+    }
+    let cause = damage.first().map(|error| format!(" ({error:#})")).unwrap_or_default();
+    bail!("{run} has no checkpoint that is intact{cause}: start another --run with --init {run}")
+}
+
+/// The shards that fill a window, the newest first. They are read again to fill it, so that only
+/// one is in memory at a time.
+fn needed_shards(Plan { run, manifest, .. }: &Plan, wanted: u64) -> Result<Vec<ShardKey>> {
     let (mut needed, mut rows) = (Vec::new(), 0);
-    for key in plan.run.shards()?.into_iter().rev() {
-        if rows >= wanted {
+    for key in run.shards()?.into_iter().rev() {
+        // Some rows are kept out of training, and their share varies.
+        if rows >= wanted + wanted / 8 {
             break;
         }
-        match plan.run.shard(&key).and_then(|shard| count_rows(plan, &shard.games)) {
-            Ok(count) => {
-                rows += count;
+        match run.shard(manifest, key) {
+            Ok(shard) => {
+                rows += hexzero_store::Totals::of(&shard.games).positions;
                 needed.push(key);
             }
-            Err(error) => say(format!("warning: leaving some stored games out: {error:#}")),
+            Err(error) if is_lost(&error) => say(run.set_aside(&error)?),
+            Err(error) => return Err(error),
         }
     }
-    for key in needed.iter().rev() {
-        plan.run.shard(key)?.games.iter().for_each(|game| trainer.recall(game));
-    }
-    Ok(())
-}
-
-/// Fails if a game does not fit the board or its rules.
-fn count_rows(plan: &Plan, games: &[GameRecord]) -> Result<u64> {
-    games.iter().map(|game| game.replay(&plan.board).map(|_| game.turns.len() as u64)).sum()
+    Ok(needed)
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use hexzero_cli::arguments::Limit;
+use hexzero_store::Goal;
 
 /// The share of the time that is kept for the last match, and its bounds in seconds.
 const LAST_MATCH_SHARE: f64 = 0.02;
@@ -23,25 +24,44 @@ pub struct Schedule {
     before: Done,
     /// The run's seconds at which the schedule starts and the command ends.
     seconds: Option<(f64, f64)>,
-    games: Option<u64>,
-    steps: Option<u64>,
+    pub goal: Option<Goal>,
 }
 
 impl Schedule {
-    pub fn new(limit: Limit, started: Instant, before: Done) -> Schedule {
+    /// `unfinished` is the goal of a command that was stopped. The same count again, or the count
+    /// that is left, goes on towards it.
+    pub fn new(limit: Limit, started: Instant, before: Done, unfinished: Option<Goal>) -> Schedule {
+        let goes_on = |count: usize, now: u64, from: u64, to: u64| {
+            [from, now].map(|n| n + count as u64).contains(&to)
+        };
+        let goal = match (unfinished, limit.games, limit.steps) {
+            (Some(Goal::Games(from, to)), Some(count), _)
+                if goes_on(count, before.games, from, to) =>
+            {
+                unfinished
+            }
+            (Some(Goal::Steps(from, to)), _, Some(count))
+                if goes_on(count, before.steps, from, to) =>
+            {
+                unfinished
+            }
+            (_, Some(count), _) => Some(Goal::Games(before.games, before.games + count as u64)),
+            (_, _, count) => {
+                count.map(|count| Goal::Steps(before.steps, before.steps + count as u64))
+            }
+        };
         let more = |minutes: f64| (before.seconds, before.seconds + 60.0 * minutes);
         let total = |minutes: f64| (0.0, 60.0 * minutes);
         Schedule {
             started,
             before,
             seconds: limit.minutes.map(more).or(limit.total_minutes.map(total)),
-            games: limit.games.map(|games| games as u64),
-            steps: limit.steps.map(|steps| steps as u64),
+            goal,
         }
     }
 
     pub fn has_end(&self) -> bool {
-        self.seconds.is_some() || self.games.is_some() || self.steps.is_some()
+        self.seconds.is_some() || self.goal.is_some()
     }
 
     /// The run's seconds so far, with those of earlier commands.
@@ -55,24 +75,29 @@ impl Schedule {
         self.started.checked_add(Duration::try_from_secs_f64(left).ok()?)
     }
 
-    /// Whether a run with this many games takes another.
-    pub fn wants_game(&self, games: u64) -> bool {
-        self.games.is_none_or(|limit| games - self.before.games < limit)
+    /// The most games that a run with this many still takes.
+    pub fn games_wanted(&self, games: u64) -> usize {
+        if let Some(Goal::Games(_, to)) = self.goal {
+            to.saturating_sub(games) as usize
+        } else {
+            usize::MAX
+        }
     }
 
     /// The share of the training that is done, from 0 to 1. Without a limit it stays 0.
     pub fn progress(&self, done: Done) -> f64 {
-        let counted = |limit: Option<u64>, count: u64| limit.map(|all| count as f64 / all as f64);
+        let counted = self.goal.map(|goal| {
+            let ((Goal::Games(from, to), now, _) | (Goal::Steps(from, to), _, now)) =
+                (goal, done.games, done.steps);
+            now.saturating_sub(from) as f64 / (to - from) as f64
+        });
         let timed = self.seconds.map(|(start, end)| {
             let (least, most) = LAST_MATCH_SECONDS;
             let length = end - start;
             let last_match = (length * LAST_MATCH_SHARE).clamp(least, most);
             (done.seconds - start) / (length - last_match.min(length / 2.0))
         });
-        timed
-            .or(counted(self.games, done.games - self.before.games))
-            .or(counted(self.steps, done.steps - self.before.steps))
-            .map_or(0.0, |share| share.min(1.0))
+        timed.or(counted).map_or(0.0, |share| share.min(1.0))
     }
 
     /// The seconds until the command ends. For a limit that is no time, it is an estimate.
@@ -80,8 +105,8 @@ impl Schedule {
         if let Some((_, end)) = self.seconds {
             return Some((end - done.seconds).max(0.0));
         }
-        let share = self.progress(done);
-        (share > 0.0).then(|| (done.seconds - self.before.seconds) * (1.0 - share) / share)
+        let (share, gain) = (self.progress(done), self.progress(done) - self.progress(self.before));
+        (gain > 0.0).then(|| (done.seconds - self.before.seconds) * (1.0 - share) / gain)
     }
 }
 
@@ -96,7 +121,7 @@ mod tests {
     }
 
     fn resumed(limit: Limit) -> Schedule {
-        Schedule::new(limit, Instant::now(), done(300.0, 1000, 50))
+        Schedule::new(limit, Instant::now(), done(300.0, 1000, 50), None)
     }
 
     #[test]
@@ -123,7 +148,7 @@ mod tests {
         let schedule = resumed(Limit { games: Some(200), ..NONE });
         assert_eq!(schedule.progress(done(310.0, 1050, 99)), 0.25);
         assert_eq!(schedule.seconds_left(done(310.0, 1050, 99)), Some(30.0));
-        assert!(schedule.wants_game(1199) && !schedule.wants_game(1200));
+        assert_eq!([1199, 1200].map(|games| schedule.games_wanted(games)), [1, 0]);
     }
 
     #[test]

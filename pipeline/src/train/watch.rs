@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use hexzero_cli::display::{clock, figure};
+use hexzero_selfplay::would_resign_wrongly;
 use hexzero_store::Metrics;
 
 use super::health::Health;
@@ -11,9 +12,14 @@ use super::scribe::Entry;
 
 /// Speeds are means over this many seconds.
 const SPAN: f64 = 15.0;
+/// The games behind one point of the curve of false resignations.
+const RESIGNATIONS: u32 = 200;
 
-#[derive(Default)]
 pub struct Watch {
+    playing: hexzero_selfplay::Settings,
+    /// Of the decided games that were played on since the last point of the curves, the number in
+    /// which resigning would have been right, and wrong.
+    resignations: [u32; 2],
     health: Health,
     metrics: Option<Metrics>,
     /// Recent readings of the seconds, games, evaluations and steps.
@@ -21,13 +27,36 @@ pub struct Watch {
 }
 
 impl Watch {
+    pub fn new(playing: hexzero_selfplay::Settings) -> Watch {
+        Watch {
+            playing,
+            resignations: [0; 2],
+            health: Health::default(),
+            metrics: None,
+            readings: VecDeque::new(),
+        }
+    }
+
     /// Looks at what is about to be stored, and adds the speeds to the curves.
     pub fn see(&mut self, hub: &Hub, entry: &mut Entry) {
         match entry {
-            Entry::Games(games) => games.iter().for_each(|game| self.health.see_game(game)),
+            Entry::Games(arrival) => {
+                for game in &arrival.harvest.games {
+                    self.health.see_game(game);
+                    if let Some(wrong) = would_resign_wrongly(game, &self.playing) {
+                        self.resignations[usize::from(wrong)] += 1;
+                    }
+                }
+            }
             Entry::Metrics(metrics) => {
                 let names = ["speed/games", "speed/evaluations", "speed/steps"].map(String::from);
                 metrics.values.extend(names.into_iter().zip(self.speeds()));
+                if self.resignations.iter().sum::<u32>() >= RESIGNATIONS {
+                    let [right, wrong] = std::mem::take(&mut self.resignations).map(f64::from);
+                    metrics
+                        .values
+                        .insert("selfplay/false_resignations".into(), wrong / (right + wrong));
+                }
                 self.health.see_metrics(metrics);
                 self.metrics = Some(metrics.clone());
             }

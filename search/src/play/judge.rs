@@ -1,7 +1,7 @@
 //! What one thread makes of new positions: the rules' verdict, or else the network's opinion.
 
 use anyhow::Result;
-use hexzero_games::{Cell, Ending, Position};
+use hexzero_games::{BridgeWalk, Cell, Ending, Position};
 use hexzero_model::{Batch, Network, encoding};
 
 use super::graph::Untried;
@@ -25,6 +25,7 @@ pub struct Judge {
     /// Without one, a random playout gives the value.
     pub network: Option<Box<dyn Network>>,
     pub seed: u64,
+    pub walk: BridgeWalk,
 }
 
 impl Judge {
@@ -52,9 +53,31 @@ impl Judge {
         Ok(opinions)
     }
 
-    /// The contents of each position's node. Those without a proof took an evaluation.
-    pub fn expand(&mut self, positions: &[&Position], style: &Style) -> Result<Vec<Expansion>> {
-        let verdicts: Vec<_> = positions.iter().map(|position| verdict(position)).collect();
+    /// The move that wins by bridges with the fewest stones, if there is one.
+    pub fn bridging_move(&mut self, position: &Position) -> Option<(Proof, Cell)> {
+        let mut next = position.clone();
+        let wins = position.empty_cells().filter_map(|cell| {
+            next.clone_from(position);
+            next.play(cell);
+            let moves = || 1 + 2 * next.stones_needed(position.to_move());
+            next.is_bridged(cell, &mut self.walk)
+                .then(|| (Proof { value: 1, moves: moves() }, cell))
+        });
+        wins.max()
+    }
+
+    /// The contents of the node of each position, which comes with the move that led to it. Those
+    /// without a proof took an evaluation.
+    pub fn expand(
+        &mut self,
+        leaves: &[(&Position, Option<Cell>)],
+        style: &Style,
+    ) -> Result<Vec<Expansion>> {
+        let positions: Vec<&Position> = leaves.iter().map(|leaf| leaf.0).collect();
+        let verdicts: Vec<_> = leaves
+            .iter()
+            .map(|&(position, last)| verdict(position, last, &mut self.walk))
+            .collect();
         let open = positions.iter().zip(&verdicts).filter(|(_, (proof, _))| proof.is_none());
         let mut opinions = self.opinions(&open.map(|(p, _)| *p).collect::<Vec<_>>())?.into_iter();
         let expansion = |(position, (proof, cells)): (&&Position, (Option<Proof>, Vec<Cell>))| {
@@ -69,8 +92,12 @@ impl Judge {
     }
 }
 
-/// The result if it is at most two moves away, and the moves that are worth a look.
-fn verdict(position: &Position) -> (Option<Proof>, Vec<Cell>) {
+/// The result if it is at most two moves away or made of bridges, and the moves that are worth a look.
+fn verdict(
+    position: &Position,
+    last: Option<Cell>,
+    walk: &mut BridgeWalk,
+) -> (Option<Proof>, Vec<Cell>) {
     let mover = position.to_move();
     if let Some(outcome) = position.outcome() {
         return (Some(Proof { value: outcome.value_for(mover) as i8, moves: 0 }), Vec::new());
@@ -87,6 +114,16 @@ fn verdict(position: &Position) -> (Option<Proof>, Vec<Cell>) {
     }
     if let Some(cell) = completing(mover).next() {
         return (Some(Proof { value: 1, moves: 1 }), vec![cell]);
+    }
+    let mut others =
+        position.board().cells().filter(|&cell| position.stone(cell) == Some(mover.opponent()));
+    let is_lost = match last {
+        Some(cell) => position.is_bridged(cell, walk),
+        None => others.any(|cell| position.is_bridged(cell, walk)),
+    };
+    if is_lost {
+        let moves = 2 * position.stones_needed(mover.opponent());
+        return (Some(Proof { value: -1, moves }), position.shortest_routes(mover.opponent()));
     }
     let threats: Vec<Cell> = completing(mover.opponent()).collect();
     match threats.len() {

@@ -73,7 +73,10 @@ impl Thinker {
         style: Style,
         seed: u64,
     ) -> Thinker {
-        let judges = networks.into_iter().map(|network| Judge { network, seed }).collect();
+        let judges = networks
+            .into_iter()
+            .map(|network| Judge { network, seed, walk: Default::default() })
+            .collect();
         Thinker { graph: Graph::default(), judges, style, batch }
     }
 
@@ -112,11 +115,22 @@ impl Thinker {
             return Ok(Findings { value, proof: None, visits: 1, evaluations: 1, candidates });
         }
 
+        if let Some((proof, cell)) = self.judges[0].bridging_move(position) {
+            let candidates = vec![Candidate { cell, visits: 1, value: 1.0, line: vec![cell] }];
+            return Ok(Findings {
+                value: 1.0,
+                proof: Some(proof),
+                visits: 1,
+                evaluations: 0,
+                candidates,
+            });
+        }
+
         let mut graph = std::mem::take(&mut self.graph);
         graph.keep_from(position.key());
         let mut evaluations = 0;
         if graph.find_or_add(position.key()).1 {
-            let root = self.judges[0].expand(&[position], &self.style)?.remove(0);
+            let root = self.judges[0].expand(&[(position, None)], &self.style)?.remove(0);
             evaluations += usize::from(root.proof.is_none());
             graph.expand(ROOT, root.value, root.proof, root.moves);
         }

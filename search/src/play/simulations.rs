@@ -28,6 +28,7 @@ struct Leaf {
     path: Path,
     node: NodeId,
     position: Position,
+    last: Cell,
 }
 
 enum Descent {
@@ -76,7 +77,8 @@ impl Task<'_> {
                 std::thread::yield_now();
                 continue;
             }
-            let positions: Vec<&Position> = leaves.iter().map(|leaf| &leaf.position).collect();
+            let positions: Vec<_> =
+                leaves.iter().map(|leaf| (&leaf.position, Some(leaf.last))).collect();
             let expansions = judge.expand(&positions, &self.style);
             let shared = &mut *self.shared.lock().unwrap();
             shared.has_failed |= expansions.is_err();
@@ -172,7 +174,7 @@ impl Task<'_> {
             let edge = *edge;
             let child = graph.node(edge.child);
             if is_new {
-                return Descent::New(Leaf { path, node: edge.child, position });
+                return Descent::New(Leaf { path, node: edge.child, position, last: edge.cell });
             } else if child.visits == 0 {
                 path.iter().for_each(|&(id, index)| graph.node_mut(id).edges[index].waiting -= 1);
                 return Descent::Blocked;

@@ -1,0 +1,150 @@
+//! A run's games: the trainer's shards, and the inbox through which workers deliver theirs.
+//!
+//! The trainer copies a delivery into its next shard, which also names it, and then deletes it. So
+//! at any moment a game counts once: in the shard if that exists, and else in the inbox.
+
+use anyhow::{Context, Result};
+
+use crate::run::{Series, is_lost, key};
+use crate::{GameRecord, Manifest, Run, Shard, Totals};
+
+const GAMES: Series = ("games", "shard");
+const INBOX: &str = "inbox";
+
+/// Where one of the trainer's shards is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShardKey {
+    /// Its place among the shards.
+    pub number: u64,
+    /// Its size.
+    pub bytes: u64,
+}
+
+/// A worker's file in the inbox. Its name holds its counts, so a listing is enough to add them up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Delivery {
+    /// Its key.
+    pub key: String,
+    /// What it holds.
+    pub totals: Totals,
+    /// Its size.
+    pub bytes: u64,
+}
+
+impl Delivery {
+    fn listed((key, bytes): (String, u64)) -> Option<Delivery> {
+        let counts = key.strip_suffix(".shard")?.split('-').skip(2).map(|count| count.parse().ok());
+        let [games, positions, evaluations, macs] = counts.collect::<Option<Vec<u128>>>()?[..]
+        else {
+            return None;
+        };
+        let [games, positions, evaluations] = [games, positions, evaluations].map(|n| n as u64);
+        Some(Delivery { key, totals: Totals { games, positions, evaluations, macs }, bytes })
+    }
+}
+
+impl Run {
+    /// Stores the trainer's next shard, and deletes the deliveries that went into it.
+    pub fn put_shard(&self, number: u64, shard: &Shard) -> Result<ShardKey> {
+        let encoded = shard.to_bytes()?;
+        let bytes = encoded.len() as u64;
+        self.write(&key(GAMES, number), encoded)?;
+        self.clear_inbox(shard)?;
+        Ok(ShardKey { number, bytes })
+    }
+
+    /// Deletes the deliveries that went into a shard.
+    pub fn clear_inbox(&self, shard: &Shard) -> Result<()> {
+        let mut keys = shard.deliveries.iter().filter(|key| key.starts_with("inbox/"));
+        keys.try_for_each(|key| self.blobs.delete(key))
+    }
+
+    /// The trainer's shards, oldest first.
+    pub fn shards(&self) -> Result<Vec<ShardKey>> {
+        Ok(self
+            .numbers(GAMES)?
+            .into_iter()
+            .map(|(number, bytes)| ShardKey { number, bytes })
+            .collect())
+    }
+
+    /// Reads a shard, and checks that its games are legal ones of the run's kind.
+    pub fn shard(&self, manifest: &Manifest, shard: ShardKey) -> Result<Shard> {
+        self.read(&key(GAMES, shard.number), |bytes| Shard::from_bytes(bytes, manifest.game.kind()))
+    }
+
+    /// Deletes a shard.
+    pub fn delete_shard(&self, shard: ShardKey) -> Result<()> {
+        self.blobs.delete(&key(GAMES, shard.number))
+    }
+
+    /// The newest shard that is intact, with no games if there is none. Its totals are at least the
+    /// manifest's.
+    pub fn newest_shard(&self, manifest: &Manifest) -> Result<Shard> {
+        let mut newest = Shard::default();
+        for key in self.shards()?.into_iter().rev() {
+            match self.shard(manifest, key) {
+                Ok(shard) => newest = shard,
+                Err(error) if is_lost(&error) => continue,
+                Err(error) => return Err(error),
+            }
+            break;
+        }
+        if manifest.totals.games >= newest.totals.games {
+            newest.totals = manifest.totals;
+        }
+        Ok(newest)
+    }
+
+    /// Puts a worker's games into the inbox. `worker` differs for each process, and `time` for
+    /// each of its deliveries.
+    pub fn deliver(&self, worker: u64, time: u64, shard: &Shard) -> Result<()> {
+        let Totals { games, positions, evaluations, macs } = shard.totals;
+        let name = format!("{time:013}-{worker:016x}-{games}-{positions}-{evaluations}-{macs}");
+        self.write(&format!("{INBOX}/{name}.shard"), shard.to_bytes()?)
+    }
+
+    /// What is in the inbox, oldest first.
+    pub fn deliveries(&self) -> Result<Vec<Delivery>> {
+        let keys = self.blobs.list(INBOX).with_context(|| format!("cannot list {self}"))?;
+        Ok(keys.into_iter().filter_map(Delivery::listed).collect())
+    }
+
+    /// Reads a delivery, as [`Run::shard`] does.
+    pub fn delivery(&self, manifest: &Manifest, delivery: &Delivery) -> Result<Shard> {
+        self.read(&delivery.key, |bytes| Shard::from_bytes(bytes, manifest.game.kind()))
+    }
+
+    /// All the self-play that was ever stored.
+    pub fn totals(&self, manifest: &Manifest) -> Result<Totals> {
+        loop {
+            let before = self.shards()?.pop();
+            let (inbox, newest) = (self.deliveries()?, self.newest_shard(manifest)?);
+            // A shard that was written meanwhile may have emptied a part of the inbox.
+            if self.shards()?.pop() == before {
+                let mut totals = newest.totals;
+                let waiting =
+                    inbox.iter().filter(|delivery| !newest.deliveries.contains(&delivery.key));
+                waiting.for_each(|delivery| totals += delivery.totals);
+                return Ok(totals);
+            }
+        }
+    }
+
+    /// The newest games that the trainer has taken, the newest first.
+    pub fn recent_games(&self, manifest: &Manifest, count: usize) -> Result<Vec<GameRecord>> {
+        let mut games = Vec::new();
+        for key in self.shards()?.into_iter().rev() {
+            match self.shard(manifest, key) {
+                Ok(shard) => games.extend(shard.games.into_iter().rev()),
+                Err(error) if is_lost(&error) => {}
+                Err(error) => return Err(error),
+            }
+            if games.len() >= count {
+                break;
+            }
+        }
+        games.truncate(count);
+        Ok(games)
+    }
+}
