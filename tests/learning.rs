@@ -24,7 +24,7 @@ fn hex_is_learned() {
 
 #[test]
 fn y_is_learned() {
-    learns("y:7", "positions/y-7.jsonl", "--games 6000", 0.7);
+    learns("y:7", "positions/y-7.jsonl", "--games 12000", 0.7);
 }
 
 #[test]

@@ -4,4 +4,7 @@ mod bad_input;
 mod learning;
 mod models;
 mod program;
+mod recovery;
 mod runs;
+mod tools;
+mod workers;

@@ -37,6 +37,11 @@ pub fn success(output: Output) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// A count in a run's status, or zero before it has begun.
+pub fn count(status: &Value, field: &str) -> u64 {
+    status[field].as_u64().unwrap_or(0)
+}
+
 /// Waits for something that takes a moment.
 #[track_caller]
 pub fn wait_until(mut happened: impl FnMut() -> bool) {

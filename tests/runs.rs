@@ -1,12 +1,6 @@
 //! Starting, stopping, resuming and watching a run.
 
-use serde_json::Value;
-
-use crate::program::{Folder, TINY, python, success, wait_until};
-
-fn count(status: &Value, field: &str) -> u64 {
-    status[field].as_u64().unwrap_or(0)
-}
+use crate::program::{Folder, TINY, count, python, success, wait_until};
 
 #[test]
 fn each_game_ends_with_a_rated_model_and_its_counts() {

@@ -20,15 +20,15 @@ pub fn libraries() -> Result<PathBuf> {
         ensure!(
             has_libtorch(&folder),
             "LIBTORCH is {}, which has no lib/libtorch_cpu.so: set it to a libtorch 2.11 (such as \
-             site-packages/torch), or unset it and run scripts/hexzero",
+             site-packages/torch), or unset it",
             own.display()
         );
         return Ok(folder);
     }
-    files::cache().map(|cache| cache.join("libtorch/lib")).filter(has_libtorch).context(
-        "this command needs libtorch: run it through scripts/hexzero, which installs that, or set \
-         LIBTORCH to a libtorch 2.11",
-    )
+    files::cache()
+        .map(|cache| cache.join("libtorch/lib"))
+        .filter(has_libtorch)
+        .context("run `hexzero setup`, or set LIBTORCH to a libtorch 2.11")
 }
 
 /// Whether an NVIDIA driver is loaded, and the programs that could use it are installed.
@@ -58,6 +58,9 @@ pub fn torch_program() -> Result<Command> {
 
 /// Replaces this process by `hexzero-torch`, with the same arguments. It returns only if that fails.
 pub fn hand_over() -> Result<()> {
+    if variable("LIBTORCH").is_none() && libraries().is_err() {
+        crate::setup::install_libtorch()?;
+    }
     let mut command = torch_program()?;
     command.args(env::args_os().skip(1));
     #[cfg(unix)]

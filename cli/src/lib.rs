@@ -10,4 +10,5 @@ pub mod launcher;
 pub mod models;
 pub mod report;
 pub mod settings;
+pub mod setup;
 pub mod signals;

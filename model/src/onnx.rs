@@ -36,9 +36,41 @@ impl Model {
             producer_version: env!("CARGO_PKG_VERSION").to_owned(),
             graph: Some(graph(self)),
             opset_import: vec![OperatorSetIdProto { version: OPSET }],
-            metadata_props: self.metadata()?.into_iter().map(entry).collect(),
+            metadata_props: self
+                .metadata()?
+                .into_iter()
+                .chain(self.interface())
+                .map(entry)
+                .collect(),
         };
         Ok(model.encode_to_vec())
+    }
+
+    /// What `docs/onnx.md` says of the input and the outputs.
+    fn interface(&self) -> [(String, String); 5] {
+        let orientation = match self.game.layout().transposes_white {
+            true => {
+                "rows and columns are exchanged, in the input and the policy, when White is to move"
+            }
+            false => "the same for both players",
+        };
+        let entries = [
+            (
+                "input.board",
+                "f32 [batch, 8, rows, columns]; each number is 0 or 1, and a1 is at [0, 0]",
+            ),
+            (
+                "input.planes",
+                "cell, own stone, opponent's stone, empty, own side, opponent's side, mover makes a loop, odd number of empty cells in a misere game",
+            ),
+            ("input.orientation", orientation),
+            (
+                "output.policy",
+                "f32 [batch, rows, columns]; logits, which count only on empty cells",
+            ),
+            ("output.value", "f32 [batch]; from -1 to 1, for the player to move"),
+        ];
+        entries.map(|(key, value)| (key.to_owned(), value.to_owned()))
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 
-use hexzero_games::{Board, Colour};
+use hexzero_games::{Board, Colour, Position};
 use hexzero_model::encoding::{ON_BOARD, PLANES};
 use hexzero_model::{Batch, Network, Reference};
 use serde::Deserialize;
@@ -72,6 +72,7 @@ fn onnx_runtime_agrees_with_the_reference_at_every_size_and_can_quantise() {
         ["hex:7", "hex:1", "hex:3x6"],
         ["y:1", "y:4", "y:9"],
         ["cylinder:5x7", "cylinder:3x1", "cylinder:6x4"],
+        ["misere-projective:3", "misere-projective:4", "misere-projective:5"],
     ] {
         let model = common::model(games[0], "4x16");
         let mut cases = games.map(|game| positions(game, 6));
@@ -88,11 +89,47 @@ fn onnx_runtime_agrees_with_the_reference_at_every_size_and_can_quantise() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let report: Report = serde_json::from_slice(&output.stdout).unwrap();
 
-        assert_eq!(report.metadata, model.metadata().unwrap().into_iter().collect());
+        assert!(
+            model.metadata().unwrap().iter().all(|(key, value)| report.metadata[key] == *value)
+        );
+        assert!(report.metadata["input.planes"].split(',').count() == PLANES);
         for (index, (batch, ..)) in cases.iter_mut().enumerate() {
             Reference::new(&model.weights).evaluate(batch).unwrap();
             assert_close(&report.float[index], batch, 1e-4, games[index]);
             assert_close(&report.quantised[index], batch, 0.3, &format!("int8 {}", games[index]));
         }
+    }
+}
+
+#[test]
+fn the_example_plays_a_legal_game_and_its_encoding_gives_the_references_answers() {
+    let python = std::env::var_os("HEXZERO_TEST_PYTHON").expect("run this through scripts/test");
+    for game in ["hex:5", "hex:8", "y:5", "y:9", "cylinder:3x6", "cylinder:5x7"] {
+        let (model, folder) = (common::model(game, "4x16"), tempfile::tempdir().unwrap());
+        fs::write(folder.path().join("net.onnx"), model.to_onnx().unwrap()).unwrap();
+        let output = Command::new(&python)
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.py"))
+            .arg(folder.path().join("net.onnx"))
+            .args([model.game.columns(), model.game.rows()].map(|side| side.to_string()))
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let (words, answers): (Vec<String>, Vec<Answers>) =
+            serde_json::from_slice(&output.stdout).unwrap();
+
+        let mut position = Position::new(&Board::new(model.game));
+        for (name, answers) in words.iter().zip(&answers) {
+            let mut batch = Batch::new(position.board().grid());
+            batch.push(&position, 0);
+            Reference::new(&model.weights).evaluate(&mut batch).unwrap();
+            assert_close(answers, &batch, 1e-4, game);
+            position
+                .try_play(position.to_move(), position.board().parse_cell(name).unwrap())
+                .unwrap();
+        }
+        assert_eq!(
+            words[answers.len()..],
+            [position.outcome().unwrap().to_string(), "wins".into()]
+        );
     }
 }

@@ -6,7 +6,11 @@ use anyhow::Result;
 use hexzero_games::Kind;
 use hexzero_model::Model;
 
-const NETS: [(&str, &[u8]); 0] = [];
+const NETS: [(&str, &[u8]); 3] = [
+    ("hex", include_bytes!("../hex.safetensors")),
+    ("y", include_bytes!("../y.safetensors")),
+    ("cylinder", include_bytes!("../cylinder.safetensors")),
+];
 
 /// The model that is shipped for a kind of game, if there is one.
 pub fn shipped(kind: Kind) -> Result<Option<Model>> {

@@ -1,7 +1,8 @@
-"""What scripts/hexzero, scripts/test and scripts/lint do."""
+"""What scripts/hexzero, test, lint, install and release do."""
 
 from __future__ import annotations
 
+import argparse
 import os
 import platform
 import re
@@ -10,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import cache, cargo, libtorch, tools
+from . import cache, cargo, libtorch, packaging, programs, tools
 from .messages import SetupError, say
 
 
@@ -40,7 +41,8 @@ def test(arguments: list[str]) -> None:
     if not arguments:
         # These tests start the program without cargo, which would have told it of this libtorch.
         own = {"LIBTORCH": str(folder)} if os.environ.get("LIBTORCH") else {}
-        _run(python, "-m", "pytest", "scripts/tests", **own)
+        programs.ensure_for_tests()
+        _run(python, "-m", "pytest", "-rs", "scripts/tests", **own)
 
 
 def lint(arguments: list[str]) -> None:
@@ -48,21 +50,39 @@ def lint(arguments: list[str]) -> None:
         raise SetupError("scripts/lint takes no arguments.")
     tools.check_python()
     _set_up_libtorch()
-    programs = tools.ensure()
+    python, node = tools.ensure(), programs.ensure_for_page()
     _run("cargo", "fmt", "--check")
     # The release profile reuses the C++ bindings that the build has already compiled.
     _run("cargo", "clippy", *cargo.RELEASE, "--all-targets", "--", "-D", "warnings")
-    _run(programs / "ruff", "check")
-    _run(programs / "ruff", "format", "--check")
-    _run(programs / "mypy")
-    _run(programs / "shellcheck", *_shell_scripts())
+    _run(python / "ruff", "check")
+    _run(python / "ruff", "format", "--check")
+    _run(python / "mypy")
+    _run(python / "shellcheck", *_shell_scripts())
+    _run(node / "eslint", "--config", "web/eslint.config.js", "web")
+    _run(node / "tsc", "--project", "web")
+
+
+def install(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/install")
+    parser.add_argument("--prefix", type=Path, default=Path.home() / ".local")
+    prefix = parser.parse_args(arguments).prefix.absolute()
+    _set_up_libtorch()
+    packaging.install(cargo.build(), prefix)
+
+
+def release(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/release")
+    parser.add_argument("folder", type=Path, nargs="?", default=cargo.REPOSITORY / "dist")
+    folder = parser.parse_args(arguments).folder
+    _set_up_libtorch()
+    print(packaging.archive(cargo.build(), folder))
 
 
 def main(command: str, arguments: list[str]) -> None:
     # Unwinding stops pip or cargo, which a plain death would leave running.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
-        {"hexzero": hexzero, "test": test, "lint": lint}[command](arguments)
+        {run.__name__: run for run in (hexzero, test, lint, install, release)}[command](arguments)
     except (SetupError, OSError) as error:
         say(f"error: {error}")
         sys.exit(1)

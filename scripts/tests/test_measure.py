@@ -4,6 +4,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from measure.ablate import fit
+
 SCRIPTS = Path(__file__).resolve().parents[1]
 
 
@@ -22,3 +24,17 @@ def test_gpu_check_passes_on_the_cpu():
 def test_compare_prints_a_ratio_for_each_self_play_row():
     report = output("compare", "--only", "self-play", "--rounds", "1", "--seconds", "0.1")
     assert len(re.findall(r"^self-play.* \d+\.\d\dx ", report, re.MULTILINE)) == 4
+
+
+def test_ablate_rates_a_run_that_cannot_learn_below_one_that_does(tmp_path):
+    arms = ["usual:net=1x16", "frozen:net=1x16 trainer.learning_rate=0 trainer.adam_rate=0"]
+    options = ["--minutes=0.08", "--seeds=2", "--pairs=30", "--visits=1", f"--folder={tmp_path}"]
+    report = output("ablate", "hex:5", *arms, *options)
+    assert re.search(r"^usual +\+0 ± \d+", report, re.MULTILINE)
+    assert re.search(r"^frozen +-\d+", report, re.MULTILINE)
+
+
+def test_the_pool_finds_the_ratings_that_made_its_results():
+    results = {("a", "b"): (7597.0, 10_000), ("b", "c"): (5000.0, 10_000)}
+    ratings = fit(["a", "b", "c"], results)
+    assert abs(ratings["a"] - ratings["c"] - 200) < 1

@@ -1,41 +1,53 @@
 //! A run in a real folder.
 
+use std::fs;
+
 use hexzero_games::{Cell, Colour};
-use hexzero_store::{GameRecord, Manifest, Run, Shard, Totals, Turn};
+use hexzero_store::{GameRecord, Lock, Manifest, Metrics, Run, Shard, Totals, Turn, is_lost};
+use tempfile::TempDir;
 
 fn shard(games: u64) -> Shard {
-    let mut game = GameRecord::begin(7, vec![(Colour::Black, Cell(0))], Colour::White);
+    let opening = vec![(Colour::Black, Cell(0))];
+    let mut game = GameRecord::begin("hex:2".parse().unwrap(), 7, opening, Colour::White);
     game.push(Turn { cell: Cell(2), value: 0.25 }, &[0.0, 0.16, 0.64, 0.2]);
     assert_eq!(game.policies, [0, 128, 255, 143]);
-    Shard {
-        totals: Totals { games, macs: u128::from(u64::MAX), ..Totals::default() },
-        games: vec![game],
-    }
+    let totals = Totals { games, macs: u128::from(u64::MAX), ..Totals::default() };
+    Shard { totals, games: vec![game], deliveries: Vec::new() }
 }
 
 fn message<T>(result: anyhow::Result<T>) -> String {
     format!("{:#}", result.err().expect("an error"))
 }
 
+fn claimed() -> (TempDir, Run, Lock, Manifest) {
+    let folder = TempDir::new().unwrap();
+    let (run, lock) = Run::claim(folder.path(), &drop).unwrap();
+    (folder, run, lock, Manifest::new("hex:2".parse().unwrap(), 3))
+}
+
 #[test]
-fn totals_add_up_the_workers_and_outlive_pruning() {
-    let folder = tempfile::tempdir().unwrap();
-    let (run, _lock) = Run::claim(folder.path()).unwrap();
-    let oldest = run.put_shard("a", 0, &shard(1)).unwrap();
-    run.put_shard("a", 1, &shard(2)).unwrap();
-    run.put_shard("b", 0, &shard(10)).unwrap();
-    assert_eq!(run.shard(&oldest).unwrap(), shard(1));
-    assert!(run.put_shard("a", 0, &shard(5)).is_err(), "a shard was overwritten");
-    run.delete_shard(&oldest).unwrap();
-    let totals = run.totals().unwrap();
+fn a_game_counts_once_wherever_it_is_and_outlives_pruning() {
+    let (_folder, run, _lock, manifest) = claimed();
+    let oldest = run.put_shard(1, &shard(1)).unwrap();
+    run.put_shard(2, &shard(2)).unwrap();
+    assert_eq!(run.shard(&manifest, oldest).unwrap(), shard(1));
+    assert!(run.put_shard(1, &shard(5)).is_err(), "a shard was overwritten");
+    run.delete_shard(oldest).unwrap();
+    run.deliver(9, 1, &shard(10)).unwrap();
+    let totals = run.totals(&manifest).unwrap();
     assert_eq!((totals.games, totals.macs), (12, 2 * u128::from(u64::MAX)));
+
+    let deliveries = vec![run.deliveries().unwrap().remove(0).key];
+    run.put_shard(3, &Shard { deliveries, ..shard(12) }).unwrap();
+    assert_eq!(run.deliveries().unwrap(), []);
+    // This is the inbox of a trainer that died just after it wrote its shard.
+    run.deliver(9, 1, &shard(10)).unwrap();
+    assert_eq!(run.totals(&manifest).unwrap().games, 12);
 }
 
 #[test]
 fn a_stale_manifest_cannot_be_committed() {
-    let folder = tempfile::tempdir().unwrap();
-    let (run, _lock) = Run::claim(folder.path()).unwrap();
-    let mut manifest = Manifest::new("y:5".parse().unwrap(), 3);
+    let (folder, run, _lock, mut manifest) = claimed();
     run.commit(&mut manifest).unwrap();
     let mut stale = manifest.clone();
     manifest.steps = 9;
@@ -46,30 +58,55 @@ fn a_stale_manifest_cannot_be_committed() {
 
 #[test]
 fn a_folder_that_is_in_use_or_not_ours_is_refused() {
-    let folder = tempfile::tempdir().unwrap();
-    let (run, lock) = Run::claim(&folder.path().join("run")).unwrap();
-    assert!(run.is_training());
-    assert!(message(Run::claim(run.folder())).contains("in use"));
+    let folder = TempDir::new().unwrap();
+    let (run, lock) = Run::claim(&folder.path().join("run"), &drop).unwrap();
+    assert!(run.trainer().unwrap().is_some());
+    assert!(message(Run::claim(run.folder().unwrap(), &drop)).contains("in use"));
     drop(lock);
-    assert!(!run.is_training());
-    assert!(message(Run::claim(folder.path())).contains("not a run"));
+    assert!(run.trainer().unwrap().is_none());
+    assert!(message(Run::claim(folder.path(), &drop)).contains("not a run"));
+}
+
+#[test]
+fn a_trainer_whose_lease_was_taken_stops_writing() {
+    let (folder, _run, lock, _) = claimed();
+    lock.check().unwrap();
+    fs::write(folder.path().join("leases/00000099.json"), "another's").unwrap();
+    while lock.check().is_ok() {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    assert!(message(lock.check()).contains("has taken"));
+}
+
+#[test]
+fn the_curves_are_whole_after_their_files_are_gathered() {
+    let (folder, run, _lock, _) = claimed();
+    for steps in 1..=200 {
+        run.put_metrics(steps, vec![Metrics { steps, ..Metrics::default() }]).unwrap();
+    }
+    for checkpoint in [191, 200] {
+        assert!(
+            run.metrics(checkpoint).unwrap().iter().map(|point| point.steps).eq(1..=checkpoint)
+        );
+    }
+    assert!(fs::read_dir(folder.path().join("metrics")).unwrap().count() < 80);
 }
 
 #[test]
 fn damaged_and_newer_files_say_so() {
-    let folder = tempfile::tempdir().unwrap();
-    let (run, _lock) = Run::claim(folder.path()).unwrap();
-    let key = run.put_shard("a", 0, &shard(1)).unwrap();
-    let path = folder.path().join("games/a/00000000.shard");
-    let good = std::fs::read(&path).unwrap();
+    let (folder, run, _lock, mut manifest) = claimed();
+    let key = run.put_shard(1, &shard(1)).unwrap();
+    let path = folder.path().join("games/00000001.shard");
+    let good = fs::read(&path).unwrap();
     for (at, expected) in [(0, "not a shard"), (9, "newer hexzero"), (good.len() - 6, "damaged")] {
         let mut bytes = good.clone();
         bytes[at] ^= 1;
-        std::fs::write(&path, bytes).unwrap();
-        assert!(message(run.shard(&key)).contains(expected), "{expected}");
+        fs::write(&path, bytes).unwrap();
+        assert!(message(run.shard(&manifest, key)).contains(expected), "{expected}");
+        assert_eq!(is_lost(&run.shard(&manifest, key).unwrap_err()), at != 9);
     }
 
-    run.commit(&mut Manifest::new("y:5".parse().unwrap(), 3)).unwrap();
-    std::fs::write(folder.path().join("manifests/00000002.json"), r#"{"version": 2}"#).unwrap();
+    run.commit(&mut manifest).unwrap();
+    fs::write(folder.path().join("manifests/00000002.json"), r#"{"version": 2}"#).unwrap();
     assert!(message(Run::open(folder.path())).contains("newer hexzero"));
 }

@@ -55,6 +55,8 @@ pub enum Command {
     Bench(Bench),
     /// Say what this machine has, and what to do about what is missing
     Doctor,
+    /// Install the libtorch that suits this machine into the user's cache, and print its folder
+    Setup,
     /// Print completions for a shell
     Completions {
         /// The shell

@@ -51,7 +51,7 @@ pub fn run() -> Result<()> {
         Ok(folder) => print(format!("libtorch    {}", folder.canonicalize()?.display()))?,
         Err(error) => {
             return print(format!(
-                "libtorch    none, so only train, bench and GPUs are out of reach. {error:#}"
+                "libtorch    none, so only train, bench and GPUs are out of reach: {error:#}"
             ));
         }
     }

@@ -43,6 +43,11 @@ pub fn run(command: Command, backends: Backends) -> Result<()> {
         Command::Solve(arguments) => solve::run(&arguments, backends),
         Command::Switch(arguments) => switch::run(&arguments),
         Command::SelfPlay(arguments) => selfplay::run(&arguments, &selfplay::native_feed),
+        Command::Setup => {
+            crate::setup::install_libtorch()?;
+            let libraries = crate::launcher::libraries()?;
+            report::print(libraries.parent().unwrap_or(&libraries).display())
+        }
         Command::Doctor => doctor::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

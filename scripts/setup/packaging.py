@@ -1,0 +1,67 @@
+"""Lays the built programs out as an installation, or as an archive of one."""
+
+from __future__ import annotations
+
+import os
+import platform
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+from .cargo import REPOSITORY
+from .messages import say
+
+PROGRAMS = ("hexzero", "hexzero-torch")
+COMPLETIONS = {
+    "bash": "share/bash-completion/completions/hexzero",
+    "fish": "share/fish/vendor_completions.d/hexzero.fish",
+    "zsh": "share/zsh/site-functions/_hexzero",
+}
+
+
+def install(built: Path, prefix: Path) -> None:
+    _lay_out(built, prefix)
+    say(f"installed {' and '.join(PROGRAMS)} in {prefix / 'bin'}")
+    if shutil.which("hexzero") != str(prefix / "bin/hexzero"):
+        say(f'put it on the PATH: export PATH="{prefix / "bin"}:$PATH", and add that to ~/.profile')
+
+
+def archive(built: Path, folder: Path) -> Path:
+    version = _output(built, "--version").split()[-1]
+    name = f"hexzero-{version}-linux-{platform.machine()}"
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{name}.tar.gz"
+    with tempfile.TemporaryDirectory() as scratch, tarfile.open(path, "w:gz") as packed:
+        top = Path(scratch, name)
+        _lay_out(built, top)
+        packed.add(top, name, filter=_unowned)
+    return path
+
+
+def _lay_out(built: Path, prefix: Path) -> None:
+    (prefix / "bin").mkdir(parents=True, exist_ok=True)
+    for name in PROGRAMS:
+        # A program that is running cannot be written to, but it can be replaced.
+        unfinished = prefix / "bin" / f".{name}.new"
+        shutil.copy(built / name, unfinished)
+        os.replace(unfinished, prefix / "bin" / name)
+    for shell, place in COMPLETIONS.items():
+        (prefix / place).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / place).write_text(_output(built, "completions", shell), encoding="utf-8")
+    manual = prefix / "share/doc/hexzero"
+    for name in ("docs", "configs", "examples", "scripts/slurm"):
+        shutil.copytree(REPOSITORY / name, manual / name, dirs_exist_ok=True)
+    for name in ("README.md", "LICENSE"):
+        shutil.copy(REPOSITORY / name, manual)
+
+
+def _unowned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    return member
+
+
+def _output(built: Path, *arguments: str) -> str:
+    return subprocess.check_output([built / "hexzero", *arguments], text=True)

@@ -1,0 +1,63 @@
+"""The built program, for the tests that use it with real clients and servers."""
+
+import json
+import shlex
+import socket
+import subprocess
+import time
+
+import pytest
+
+from measure.program import BUILT
+
+TINY = "--net 1x16 --seed 1 --device cpu --set evaluator.gate_pairs=8 --set evaluator.rating_pairs=4"
+
+
+class Program:
+    """Runs in a folder of its own. Each `line` is the arguments as a shell would split them."""
+
+    path = BUILT / "hexzero"
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.started = []
+
+    def start(self, line):
+        command = [self.path, *shlex.split(line)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.started.append(subprocess.Popen(command, cwd=self.folder, text=True, **pipes))
+        return self.started[-1]
+
+    def run(self, line):
+        process = self.start(line)
+        output, log = process.communicate()
+        assert process.returncode == 0, log
+        return output
+
+    def status(self, run):
+        """Where a run stands, or nothing while it cannot be read."""
+        return json.loads(self.start(f"status {run} --json").communicate()[0] or "{}")
+
+
+@pytest.fixture
+def hexzero(tmp_path):
+    program = Program(tmp_path)
+    yield program
+    for process in program.started:
+        process.kill()
+        process.wait()
+
+
+def wait_until(happened):
+    deadline = time.monotonic() + 180
+    while not happened():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+
+
+def free_ports(count):
+    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [listener.getsockname()[1] for listener in listeners]
+    for listener in listeners:
+        listener.close()
+    return ports
