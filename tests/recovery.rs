@@ -40,7 +40,7 @@ fn score_after_kills(train: &str, game: &str, kills: usize, longest: u64) -> f64
 
 #[test]
 fn a_run_that_is_killed_again_and_again_ends_as_strong_as_one_that_is_not() {
-    let train = "--steps 1500 --net 1x16 --seed 1 --device cpu --threads 2 --set store.checkpoint_seconds=0.05";
+    let train = "--steps 1500 --net 1x16 --seed 1 --device cpu --threads 2 --set store.checkpoint_seconds=0.1";
     assert!(score_after_kills(train, "hex:5", 8, 400) > 0.4);
 }
 
@@ -56,7 +56,7 @@ fn one_thread_gives_the_same_weights_however_often_it_is_stopped() {
     let folder = Folder::new();
     let train = format!(
         "train hex:6 --steps 700 {TINY} --set sizes.least_cells=10 --set trainer.window_start=2000 \
-         --set store.checkpoint_seconds=0.05"
+         --set store.checkpoint_seconds=0.1"
     );
     for signal in ["INT", "TERM", "INT"] {
         let steps = count(&folder.status("stopped"), "steps");

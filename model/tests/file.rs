@@ -9,12 +9,13 @@ fn model() -> Model {
     common::model("cylinder:5x7", "3x16")
 }
 
-/// A model file with a change to its header.
+/// A model file with a change to its header, and with no checksum to give that away.
 fn edited(edit: impl Fn(&mut Value)) -> Vec<u8> {
     let bytes = model().to_bytes().unwrap();
     let (length, rest) = bytes.split_first_chunk().unwrap();
     let (header, data) = rest.split_at(u64::from_le_bytes(*length) as usize);
     let mut header: Value = serde_json::from_slice(header).unwrap();
+    header["__metadata__"].as_object_mut().unwrap().remove("checksum").unwrap();
     edit(&mut header);
     let header = serde_json::to_vec(&header).unwrap();
     [&(header.len() as u64).to_le_bytes(), &header[..], data].concat()
@@ -54,9 +55,11 @@ fn damaged_files_are_refused() {
         assert_refused(&bytes[..length], "it is damaged");
     }
     assert_refused(&[&bytes[..], &[0]].concat(), "it is damaged");
-    assert_refused(&[&bytes[..bytes.len() - 4], &f32::NAN.to_le_bytes()].concat(), "not finite");
+    let with_nan = |bytes: &[u8]| [&bytes[..bytes.len() - 4], &f32::NAN.to_le_bytes()].concat();
+    assert_refused(&with_nan(&bytes), "checksum is wrong");
+    assert_refused(&with_nan(&edited(|_| {})), "not finite");
     let transposed = edited(|header| header["stem.weight"]["shape"] = json!([8, 7, 16]));
-    assert_refused(&transposed, "stem.weight is not f32 of shape [16, 7, 8]");
+    assert_refused(&transposed, "stem.weight is not of shape [16, 7, 8]");
     let renamed = edited(|header| {
         header["other"] = header.as_object_mut().unwrap().remove("value.bias").unwrap();
     });
@@ -74,7 +77,7 @@ fn foreign_files_are_refused() {
 fn bad_and_newer_descriptions_are_refused() {
     for (key, value, reason) in [
         ("format", "pt", "not a hexzero model"),
-        ("version", "2", "newer hexzero (version 2): upgrade"),
+        ("version", "2", "newer hexzero (format version 2): upgrade"),
         ("encoding", "2", "newer hexzero (encoding 2): upgrade"),
         ("version", "one", "version is not a number"),
         ("architecture", "40x512", "too short to hold a net of 40x512"),

@@ -17,3 +17,17 @@ pub fn shipped(kind: Kind) -> Result<Option<Model>> {
     let file = NETS.iter().find(|(name, _)| *name == kind.name());
     file.map(|(_, bytes)| Model::from_bytes(bytes)).transpose()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_net_is_small_and_says_how_it_was_made() {
+        for (name, bytes) in NETS {
+            let Model { game, provenance, .. } = Model::from_bytes(bytes).unwrap();
+            assert!(bytes.len() < 2_000_000 && game.kind().name() == name);
+            assert!(provenance.command.contains("train") && provenance.self_play_macs > 0);
+        }
+    }
+}

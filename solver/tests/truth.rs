@@ -210,7 +210,7 @@ fn a_stopped_solve_says_so_and_goes_on_from_its_file() {
     let total = whole.progress().positions();
 
     let mut first = solver(&position, 1, Settings::USUAL);
-    assert_eq!(first.solve(&position, &|| true).unwrap().outcome, None);
+    assert!(!first.solve(&position, &|| true).unwrap().open.is_empty());
     let progress = first.progress();
     let part = first.solve(&position, &|| progress.positions() > total * 3 / 4).unwrap();
     assert!(!part.open.is_empty() && part.winning.iter().all(|c| expected.winning.contains(c)));

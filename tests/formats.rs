@@ -1,0 +1,59 @@
+//! What each format version stored still opens. The files in `data/` must never be made again.
+
+use std::process::Command;
+
+use hexzero_games::{Board, Position};
+use hexzero_model::{Batch, Model, Network, Reference};
+use serde_json::json;
+
+use crate::program::{Folder, count, source};
+
+fn copy_of(version: &str) -> Folder {
+    let (folder, stored) = (Folder::new(), source(&format!("tests/data/{version}/.")));
+    assert!(
+        Command::new("cp").arg("-r").arg(stored).arg(folder.path(".")).status().unwrap().success()
+    );
+    folder
+}
+
+#[test]
+fn a_run_of_version_1_opens_whole_and_resumes() {
+    let folder = copy_of("v1");
+    let status = folder.status("run");
+    let counts = ["games", "positions", "steps", "promotions"].map(|field| count(&status, field));
+    assert_eq!(counts, [2631, 14006, 192, 2]);
+    folder.run("games run --sgf sgf --last 10000");
+    assert_eq!(std::fs::read_dir(folder.path("sgf")).unwrap().count(), 2320);
+
+    let output = folder.output("train hex:4 --run run --steps 50 --threads 1 --device cpu");
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && !log.contains("damaged"), "{log}");
+    let resumed = folder.status("run");
+    assert!(count(&resumed, "steps") == 242 && count(&resumed, "games") >= 2631);
+    assert_eq!(resumed["models"][1]["steps"], 192);
+}
+
+#[test]
+fn the_models_of_version_1_give_the_same_outputs() {
+    let board = Board::new("hex:4".parse().unwrap());
+    let mut position = Position::new(&board);
+    position.play(board.parse_cell("b2").unwrap());
+    for (file, expected) in [
+        ("model.safetensors", [0.0, 0.0, 0.0]),
+        ("run/models/00000002.safetensors", [0.0, 0.0, 0.0]),
+    ] {
+        let model = Model::load(source(&format!("tests/data/v1/{file}")).as_ref()).unwrap();
+        let mut batch = Batch::new(board.grid());
+        batch.push(&position, 0);
+        Reference::new(&model.weights).evaluate(&mut batch).unwrap();
+        let outputs = [batch.values[0], batch.logits_of(0)[3], batch.logits_of(0)[9]];
+        let is_close = outputs.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4);
+        assert!(is_close, "{file}: {outputs:?}");
+    }
+}
+
+#[test]
+fn a_solvers_table_of_version_1_keeps_its_proofs() {
+    let solved = copy_of("v1").json("solve hex:6 --model none --table solver.table --winner-only");
+    assert_eq!((&solved["winner"], &solved["positions"]), (&json!("black"), &json!(0)));
+}
