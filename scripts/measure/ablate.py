@@ -112,7 +112,11 @@ class Study:
         players = [run for runs in self.runs.values() for run in runs]
         seed = {run: index for runs in self.runs.values() for index, run in enumerate(runs)}
         first = self.runs[self.arms[0]]
-        pairs = [(a, b) for a, b in itertools.combinations(players, 2) if a in first or seed[a] == seed[b]]
+        pairs = [
+            (a, b)
+            for a, b in itertools.combinations(players, 2)
+            if a in first or seed[a] == seed[b]
+        ]
         print(f"playing {len(pairs)} matches", file=sys.stderr)
         return fit(players, {(a, b): self._match(a, b) for a, b in pairs})
 
@@ -122,9 +126,13 @@ class Study:
         print(f"Elo against {self.arms[0].name}, with 95% intervals from the spread of the seeds")
         for arm, group in zip(self.arms, groups, strict=True):
             seeds = " ".join(f"{rating - zero:+.0f}" for rating in group)
-            line = f"{arm.name:20} {statistics.mean(group) - zero:+5.0f} ± {half:<4.0f} seeds {seeds:20}"
+            lead = statistics.mean(group) - zero
+            line = f"{arm.name:20} {lead:+5.0f} ± {half:<4.0f} seeds {seeds:20}"
             if positions := self.options.positions:
-                marks = [self.program.figures("score", f"{run}@latest", positions) for run in self.runs[arm]]
+                marks = [
+                    self.program.figures("score", f"{run}@latest", positions)
+                    for run in self.runs[arm]
+                ]
                 for key in ("policy", "value"):
                     line += f" {key} {statistics.median(mark[key] for mark in marks):.1%}"
             print(line.rstrip())

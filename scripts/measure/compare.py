@@ -99,7 +99,9 @@ class Comparison:
         for game in ["hex:9", "y:13"]:
             bare = self.ours("native", "native_evaluations", "--game", game), "bare forward pass"
             self.ratio(f"self-play, {game} 4x32", playing("--game", game), bare, "0.8x")
-        self.ratio("self-play, 2 threads", playing("--threads", 2), (playing(), "1 thread"), "1.85x")
+        self.ratio(
+            "self-play, 2 threads", playing("--threads", 2), (playing(), "1 thread"), "1.85x"
+        )
         libtorch = playing("--set", "device.backend=libtorch"), "self-play with libtorch"
         self.ratio("self-play, native", playing(), libtorch, "2x")
         (feed,) = self.medians(self.ours("feed", "feed_evaluations", "--game", "hex:11"))

@@ -21,7 +21,9 @@ class Environment(NamedTuple):
     installed_mb: int
 
 
-TOOLS = Environment("the test tools", "venv", Path(__file__).with_name("requirements.txt"), 160, 600)
+TOOLS = Environment(
+    "the test tools", "venv", Path(__file__).with_name("requirements.txt"), 160, 600
+)
 PEERS = Environment("the peers", "peers", Path(__file__).with_name("peers.txt"), 2800, 5000)
 
 

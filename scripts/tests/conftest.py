@@ -10,7 +10,9 @@ import pytest
 
 from measure.program import BUILT
 
-TINY = "--net 1x16 --seed 1 --device cpu --set evaluator.gate_pairs=8 --set evaluator.rating_pairs=4"
+TINY = (
+    "--net 1x16 --seed 1 --device cpu --set evaluator.gate_pairs=8 --set evaluator.rating_pairs=4"
+)
 
 
 class Program:

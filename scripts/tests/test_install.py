@@ -18,7 +18,9 @@ def trains_and_plays(prefix, folder):
         hexzero doctor
         source {prefix}/share/bash-completion/completions/hexzero && complete -p hexzero
     """
-    output = subprocess.check_output(["bash", "-ec", script], cwd=folder, env=environment, text=True)
+    output = subprocess.check_output(
+        ["bash", "-ec", script], cwd=folder, env=environment, text=True
+    )
     assert all(sign in output for sign in ("finished", "\n= ", "works on the CPU", "-F _hexzero"))
 
 

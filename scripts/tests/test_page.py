@@ -47,7 +47,10 @@ def new_game(page, game, side="black"):
 
 def settled(page):
     """Waits for the person's turn or the end, and says whether it is the end."""
-    page.wait_for_function("() => document.querySelector('.open') || /win|draw/.test(document.getElementById('status').textContent)")
+    page.wait_for_function(
+        "() => document.querySelector('.open')"
+        " || /win|draw/.test(document.getElementById('status').textContent)"
+    )
     return page.locator(".open").count() == 0
 
 

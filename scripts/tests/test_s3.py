@@ -21,13 +21,19 @@ class Server:
         self.url = f"http://127.0.0.1:{ports['-s3.port']}"
         identity = {"name": "test", "credentials": [{"accessKey": "key", "secretKey": "secret"}]}
         anyone = {"name": "anonymous"}
-        identities = [dict(who, actions=["Admin", "Read", "Write", "List"]) for who in (identity, anyone)]
+        identities = [
+            dict(who, actions=["Admin", "Read", "Write", "List"]) for who in (identity, anyone)
+        ]
         (folder / "data").mkdir()
         (folder / "s3.json").write_text(json.dumps({"identities": identities}))
         self.folder = folder
         self.command = ["weed", "server", "-s3", "-s3.config=s3.json", "-dir=data"]
         self.command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]
-        self.command += ["-volume.max=100", "-master.volumeSizeLimitMB=30", "-volume.preStopSeconds=0"]
+        self.command += [
+            "-volume.max=100",
+            "-master.volumeSizeLimitMB=30",
+            "-volume.preStopSeconds=0",
+        ]
         self.command += ["-s3.port.iceberg=0", *(f"{flag}={port}" for flag, port in ports.items())]
 
     def start(self):
@@ -54,7 +60,12 @@ def server(tmp_path, monkeypatch):
     server = Server(tmp_path)
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
-    settings = {"ENDPOINT": server.url, "ALLOW_HTTP": "true", "ACCESS_KEY_ID": "key", "SECRET_ACCESS_KEY": "secret"}
+    settings = {
+        "ENDPOINT": server.url,
+        "ALLOW_HTTP": "true",
+        "ACCESS_KEY_ID": "key",
+        "SECRET_ACCESS_KEY": "secret",
+    }
     for name, value in settings.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -45,7 +45,9 @@ def slurm(hexzero, monkeypatch):
         pytest.skip("this needs root and slurm-wlm")
     with tempfile.TemporaryDirectory() as name:
         folder, host = Path(name), socket.gethostname().split(".")[0]
-        (folder / "slurm.conf").write_text(CONFIG.format(host=host, ports=free_ports(2), folder=folder))
+        (folder / "slurm.conf").write_text(
+            CONFIG.format(host=host, ports=free_ports(2), folder=folder)
+        )
         (folder / "key").write_bytes(os.urandom(64))
         (folder / "key").chmod(0o600)
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
@@ -76,10 +78,14 @@ def test_the_jobs_checkpoint_and_go_on_after_a_requeue(hexzero):
 
     train = shlex.split(f"hex:5 --run r --threads 1 --total-minutes 60 {TINY}")
     job = output("sbatch", "--parsable", JOBS / "train.sbatch", *train)
-    array = output("sbatch", "--parsable", "--array=1-2", JOBS / "workers.sbatch", "r", "--threads=1")
+    array = output(
+        "sbatch", "--parsable", "--array=1-2", JOBS / "workers.sbatch", "r", "--threads=1"
+    )
     wait_until(lambda: steps() > 0)
     # The first is what pre-emption does, and the second is the warning before the time limit.
-    for count, stop in enumerate([("scontrol", "requeue"), ("scancel", "--batch", "--signal=USR1")], 1):
+    for count, stop in enumerate(
+        [("scontrol", "requeue"), ("scancel", "--batch", "--signal=USR1")], 1
+    ):
         output(*stop, job)
         wait_until(lambda count=count: log().count("stopped after") == count)
         wait_until(lambda count=count: log().count("resuming") == count)
@@ -87,4 +93,6 @@ def test_the_jobs_checkpoint_and_go_on_after_a_requeue(hexzero):
         wait_until(lambda before=before: steps() > before)
     output("scancel", array)
     for task in (1, 2):
-        wait_until(lambda t=task: "games to r" in (hexzero.folder / f"slurm-{array}_{t}.out").read_text())
+        wait_until(
+            lambda t=task: "games to r" in (hexzero.folder / f"slurm-{array}_{t}.out").read_text()
+        )

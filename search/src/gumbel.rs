@@ -59,7 +59,7 @@ mod tests {
 
     #[test]
     fn the_schedule_matches_the_published_tables() {
-        let tables: [(usize, usize, &[(usize, usize)]); 8] = [
+        let tables: [(_, _, &[_]); 8] = [
             (1, 5, &[(1, 5)]),
             (4, 8, &[(4, 1), (2, 2)]),
             (4, 16, &[(4, 2), (2, 4)]),

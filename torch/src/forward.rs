@@ -81,7 +81,7 @@ impl Forward {
             let bias = part();
             if self.architecture.pools(block) {
                 let term = linear(&pool(&x), part(), part());
-                x = x + term.view([batch, 1, 1, channels]).permute([0, 3, 1, 2]);
+                x = &x + term.view([batch, 1, 1, channels]).permute([0, 3, 1, 2]);
             }
             x = layer(&inner, kernel(), bias, Some(&x));
         }

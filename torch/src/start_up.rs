@@ -33,7 +33,8 @@ pub fn self_check(device: &Device, board: &Arc<Board>, say: &dyn Fn(String)) -> 
     };
 
     let mut features = device.features;
-    let switches: [(&str, fn(&mut Features) -> &mut bool); 4] = [
+    type Switch = fn(&mut Features) -> &mut bool;
+    let switches: [(&str, Switch); 4] = [
         ("graphs", |features| &mut features.graphs),
         ("fused", |features| &mut features.fused),
         ("half", |features| &mut features.half),

@@ -106,7 +106,7 @@ impl<'a> Judging<'a> {
                 format!("step {steps}: {score:.0}% against {opponent} in {pairs} pairs, {result}")
             }
         });
-        Ok(Entry::Ladder(ladder, verdict.promoted.then(|| Weights::clone(&weights))))
+        Ok(Entry::Ladder(ladder, verdict.promoted.then_some(weights)))
     }
 }
 

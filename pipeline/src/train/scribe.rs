@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use hexzero_model::{Model, Provenance, Weights};
 use hexzero_store::{Ladder, Lock, Manifest, Metrics, Run, Shard, ShardKey};
@@ -41,7 +43,7 @@ pub enum Entry {
     Metrics(Metrics),
     Snapshot(Box<Snapshot>),
     /// The evaluator's records, and the weights that it has just promoted.
-    Ladder(Ladder, Option<Weights>),
+    Ladder(Ladder, Option<Arc<Weights>>),
 }
 
 /// The one writer of a run.
@@ -118,7 +120,7 @@ impl<'a> Scribe<'a> {
                     self.lock.check()?;
                     self.run.put_model(
                         ladder.models.len(),
-                        &self.model(weights, record.steps, seconds),
+                        &self.model(Arc::unwrap_or_clone(weights), record.steps, seconds),
                     )?;
                 }
                 self.manifest.ladder = ladder;
