@@ -41,7 +41,7 @@ fn the_engine_plays_a_game_to_its_end() {
 
 #[test]
 fn a_match_can_be_against_a_gtp_program() {
-    let weak = format!("gtp:'{}' gtp --game hex:5 --visits 1", executable().display());
+    let weak = format!("gtp:'{}' gtp --game hex:5 --model none --visits 1", executable().display());
     let played = Folder::new().json(&format!("match none \"{weak}\" --game hex:5 --pairs 10"));
     assert_eq!(played["games"], 20);
     assert!(played["score"].as_f64().unwrap() > 0.7, "{played}");

@@ -78,7 +78,7 @@ fn bad_and_newer_descriptions_are_refused() {
     for (key, value, reason) in [
         ("format", "pt", "not a hexzero model"),
         ("version", "2", "newer hexzero (format version 2): upgrade"),
-        ("encoding", "2", "newer hexzero (encoding 2): upgrade"),
+        ("encoding", "2", "newer hexzero (format version 2): upgrade"),
         ("version", "one", "version is not a number"),
         ("architecture", "40x512", "too short to hold a net of 40x512"),
         ("architecture", "2x16", "more tensors than a net of 2x16"),

@@ -28,6 +28,8 @@ def test_real_pip_installs_the_cpu_subset_and_the_tools(machine: Machine) -> Non
     machine.use_real_pip()
     machine.publish_torch("2.11.0+cpu")
     machine.publish("pytest", "1.0", ["pytest.py"])
+    assert machine.calls("eslint")
+    assert machine.calls("tsc")
     write(machine.repository / "scripts/setup/requirements.txt", "pytest==1.0\n")
     write(machine.home / "pip.py", "raise SystemExit('a file in the working folder')")
     errors = machine.run("test")
@@ -207,7 +209,7 @@ def test_the_tools_are_installed_once_for_each_list(machine: Machine) -> None:
     assert "could not install" in machine.run("lint", status=1, FAKE_INSTALL_FAILS="1")
     assert "MB to download" in machine.run("lint")
     assert machine.run("lint") == ""
-    checks = [" ".join(call.split()[:2]) for call in machine.calls()[1:-1]]
+    checks = [" ".join(call.split()[:2]) for call in machine.calls()[1:-3]]
     assert checks == ["cargo fmt", "cargo clippy", "ruff check", "ruff format", "mypy"]
     assert "start.sh" in machine.calls("shellcheck")[0]
     write(machine.repository / "scripts/setup/requirements.txt", "another\n")
@@ -224,5 +226,7 @@ def test_the_test_script_runs_cargo_then_pytest(machine: Machine) -> None:
     python = machine.cache / "venv/bin/python"
     python.unlink()
     write_program(python, 'echo "$* $LIBTORCH $LD_LIBRARY_PATH $HEXZERO_TEST_PYTHON" >&2; exit 3')
-    assert machine.run("test", status=3) == f"-m pytest scripts/tests {own} {own}/lib {python}\n"
+    log = machine.run("test", status=3)
+    assert "chromium is not on PATH" in log
+    assert log.endswith(f"-m pytest -rs scripts/tests {own} {own}/lib {python}\n")
     assert "pytest" not in machine.run("test", status=101, FAKE_CARGO_FAILS="test")
