@@ -119,6 +119,17 @@ fn a_damaged_file_gives_way_with_a_warning() {
 }
 
 #[test]
+fn a_run_goes_on_without_its_promoted_models() {
+    let folder = trained();
+    for file in fs::read_dir(folder.path("r/models")).unwrap() {
+        fs::write(file.unwrap().path(), "damaged").unwrap();
+    }
+    folder.run("train hex:5 --run r --steps 100 --device cpu --threads 1");
+    fs::write(newest(&folder, "weights"), "damaged").unwrap();
+    folder.run("export r@latest -o latest.safetensors");
+}
+
+#[test]
 fn a_write_that_fails_stops_the_run_cleanly_and_it_resumes() {
     let folder = trained();
     let before = folder.status("r");

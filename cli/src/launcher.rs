@@ -50,7 +50,12 @@ pub fn torch_program() -> Result<Command> {
         program.display()
     );
     let others = variable("LD_LIBRARY_PATH");
-    let folders = std::iter::once(libraries()?).chain(others.iter().flat_map(env::split_paths));
+    // cuDNN opens some of NVIDIA's libraries by name alone, and a cluster's own CUDA must not win.
+    let libraries = libraries()?;
+    let nvidia = std::fs::read_dir(libraries.join("../../nvidia")).into_iter().flatten().flatten();
+    let folders = std::iter::once(libraries)
+        .chain(nvidia.map(|package| package.path().join("lib")))
+        .chain(others.iter().flat_map(env::split_paths));
     let mut command = Command::new(program);
     command.env("LD_LIBRARY_PATH", env::join_paths(folders)?);
     Ok(command)

@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Game, Kind};
 use hexzero_model::Model;
-use hexzero_store::Run;
+use hexzero_store::{Run, is_lost};
+
+use crate::report;
 
 /// The model that a name stands for. `none` has none.
 pub fn load(name: &str) -> Result<Option<Model>> {
@@ -59,10 +61,13 @@ pub fn load_with_game(name: Option<&str>, game: Option<Game>) -> Result<(Option<
 fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
     let (run, manifest) = Run::open(Path::new(folder))?;
     if which.is_some_and(|which| which.eq_ignore_ascii_case("latest")) {
-        let checkpoint = manifest.checkpoint;
-        let number =
-            checkpoint.with_context(|| format!("{folder} has no weights yet: train it"))?;
-        return run.weights(number);
+        for number in Run::checkpoints(&manifest) {
+            match run.weights(number) {
+                Err(error) if is_lost(&error) => report::say(format!("warning: {error:#}")),
+                model => return model,
+            }
+        }
+        bail!("{folder} has no weights to read: train it");
     }
     let count = manifest.ladder.models.len();
     ensure!(count > 0, "{folder} has no promoted model yet: train on, or use {folder}@latest");

@@ -221,6 +221,8 @@ impl Bot {
         let start = Instant::now();
         let mut moves: Vec<_> =
             distinct_moves(position).into_iter().map(|c| (c, 1.0_f32)).collect();
+        // A small effort reaches only the first few, which must not all lie along one edge.
+        moves.sort_by_key(|(cell, _)| (cell.index() as u32 + 1).wrapping_mul(0x9e37_79b9));
         let (mut visits_left, is_late) =
             (effort.visits, || effort.time.is_some_and(|time| start.elapsed() > time.mul_f32(0.9)));
         for rounds_left in (1..=3).rev() {

@@ -68,6 +68,8 @@ pub struct Review {
     pub game: Game,
     /// The names of those who began as Black and as White.
     pub players: [String; 2],
+    /// Whether they changed colours by a swap of sides.
+    pub sides_swapped: bool,
     /// The cells of Black's stones in the last position.
     pub black: Vec<String>,
     /// Those of White's.
@@ -162,6 +164,7 @@ impl Bot {
         Ok(Review {
             game: board.game(),
             players: record.players.clone(),
+            sides_swapped: record.sides_are_swapped(),
             black: stone_names(last, Colour::Black),
             white: stone_names(last, Colour::White),
             to_move: last.to_move(),
@@ -192,6 +195,11 @@ fn percent(share: f32) -> String {
 }
 
 impl Review {
+    /// The names of those who ended as Black and as White.
+    pub fn last_players(&self) -> [&str; 2] {
+        [self.sides_swapped, !self.sides_swapped].map(|i| self.players[usize::from(i)].as_str())
+    }
+
     /// The record, with what the review says added to its comments.
     pub fn annotate(&self, record: &Record) -> Record {
         let mut annotated = record.clone();
@@ -217,7 +225,8 @@ impl Review {
 impl fmt::Display for Review {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.game)?;
-        for (colour, name) in Colour::BOTH.iter().zip(&self.players).filter(|(_, n)| !n.is_empty())
+        for (colour, name) in
+            Colour::BOTH.iter().zip(self.last_players()).filter(|(_, n)| !n.is_empty())
         {
             write!(f, ", {colour} {name:?}")?;
         }

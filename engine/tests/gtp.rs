@@ -180,3 +180,9 @@ fn it_resigns_only_when_asked_to_and_takes_the_clock() {
     assert_eq!(asked[..6], ["=", "=", "=", "=", "=", "= resign"]);
     assert!(asked[6].starts_with("? syntax error"));
 }
+
+#[test]
+fn the_colour_that_is_asked_about_settles_what_a_swap_meant() {
+    let script = "play b a2\nplay w swap-pieces\ndfpn-solve-state white\ndfpn-solve-state black";
+    assert_eq!(replies("hex:3", Swap::Off, script)[2..], ["= black", "= white"]);
+}

@@ -27,7 +27,9 @@ pub enum Player {
 impl Player {
     /// The engine that a command line starts. It is split as a shell would, and no shell runs it.
     pub fn gtp(command: &str) -> Result<Player> {
-        let words = shlex::split(command).filter(|words| !words.is_empty());
+        // On Windows a backslash is part of a path.
+        let escaped = command.replace('\\', if cfg!(windows) { "/" } else { "\\" });
+        let words = shlex::split(&escaped).filter(|words| !words.is_empty());
         words.map(Player::Gtp).with_context(|| {
             format!("{command:?} is not a command: write gtp:\"PROGRAM ARGUMENTS\", with balanced quotes")
         })

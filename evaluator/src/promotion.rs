@@ -18,6 +18,8 @@ const GATE_SHARE: f64 = 0.6;
 const WORTHWHILE_PAIRS: u64 = 60;
 /// The pairs of a match that the allowance cannot pay for. Only the shortest runs come to this.
 const FEWEST_PAIRS: u64 = 2;
+/// The log odds, before any game, that a finished run's weights are no weaker than earlier ones.
+const BENEFIT_OF_DOUBT: f64 = 1.5;
 
 /// How models are promoted. `configs/defaults.toml` documents each field.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -42,8 +44,10 @@ pub struct Occasion<'a> {
     pub seconds: f64,
     /// The run's self-play evaluations, which set the allowance.
     pub self_play: u64,
-    /// Whether these are the run's last weights.
+    /// Whether these are the command's last weights.
     pub last: bool,
+    /// Whether the run has reached its limit, so that the learning rate has come down.
+    pub finished: bool,
     /// When the matches must be over.
     pub deadline: Option<Instant>,
     /// The threads that play.
@@ -110,30 +114,34 @@ impl Evaluator {
     }
 
     /// Plays weights against the newest model, and rates them if they pass. `load` reads the
-    /// ladder's earlier models.
+    /// ladder's earlier models; `none` plays for one that it lacks.
     ///
-    /// Weights must show that they are stronger. The last ones, whose learning rate has come down,
-    /// need only be no weaker; and if nothing was promoted before, they are.
+    /// Weights must show that they are stronger. Those of a finished run pass unless they seem
+    /// weaker. The last weights are always promoted if nothing was before.
     pub fn challenge(
         &mut self,
         weights: &Arc<Weights>,
         occasion: Occasion,
-        load: &dyn Fn(usize) -> Result<Weights>,
+        load: &dyn Fn(usize) -> Result<Option<Weights>>,
     ) -> Result<Verdict> {
         self.judged = occasion.steps;
         let challenger = Player::Network(Arc::clone(weights));
         let player = |number| match number {
             0 => Ok(Player::Playouts),
-            _ => load(number).map(|weights| Player::Network(Arc::new(weights))),
+            _ => load(number).map(|found| {
+                found.map_or(Player::Playouts, |weights| Player::Network(Arc::new(weights)))
+            }),
         };
         let Settings { elo, error, gate_pairs, rating_pairs, .. } = self.settings;
-        let (lower, upper) = if occasion.last { (-elo, 0.0) } else { (0.0, elo) };
+        let (lower, upper) = if occasion.finished { (-elo, 0.0) } else { (0.0, elo) };
         let test = Sprt { lower, upper, error };
         let opponent = self.ladder.models.len();
         let players = [&challenger, &player(opponent)?];
         let pairs = self.play(players, gate_pairs, GATE_SHARE, occasion, Some(test))?;
         // A match that ran out of pairs goes by the side that its evidence is on.
-        let passed = pairs.count() > 0 && test.llr(pairs) > 0.0 && !(occasion.stop)();
+        let evidence = if pairs.count() > 0 { test.llr(pairs) } else { 0.0 };
+        let benefit = if occasion.finished { BENEFIT_OF_DOUBT } else { 0.0 };
+        let passed = evidence + benefit > 0.0 && !(occasion.stop)();
         let verdict =
             Verdict { pairs, opponent, promoted: passed || (occasion.last && opponent == 0) };
         if !verdict.promoted {

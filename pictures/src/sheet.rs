@@ -118,7 +118,7 @@ pub fn review_sheet(review: &Review, record: &Record) -> String {
         );
     }
 
-    let mut lines = vec![match &review.players {
+    let mut lines = vec![match review.last_players() {
         [black, white] if !black.is_empty() || !white.is_empty() => {
             format!("{}: {black} (Black) against {white} (White)", review.game)
         }

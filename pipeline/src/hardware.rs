@@ -70,13 +70,16 @@ pub fn feed(
 
 /// Prints the lines of `doctor` that need libtorch.
 pub fn describe() -> Result<()> {
+    // libtorch decides at its first use whether it has CUDA.
+    let first = Device::cuda(0);
     let sum = hexzero_libtorch::guarded(|| {
         Ok(tch::Tensor::from_slice(&[1.0_f32, 2.0]).sum(None).double_value(&[]))
     })?;
     anyhow::ensure!(sum == 3.0, "libtorch cannot add");
     print("training    works on the CPU")?;
-    for index in 0..tch::Cuda::device_count().max(1) as usize {
-        match Device::cuda(index) {
+    let others = (1..tch::Cuda::device_count() as usize).map(Device::cuda);
+    for device in std::iter::once(first).chain(others) {
+        match device {
             Ok(device) => print(format!("GPU         {}", device.name()))?,
             Err(reason) => print(format!("GPU         none to use: {reason:#}"))?,
         }

@@ -8,18 +8,20 @@ use hexzero_games::{Board, Colour, Game, Kind};
 use crate::{Action, Hints, Record, excerpt, place};
 
 /// What may stand between moves. The last three are a link's comma and colon, escaped or not.
-const SEPARATORS: [&str; 8] = [",", ";", ".", "\"", ")", "%2c", "%3a", ":"];
+const SEPARATORS: [&str; 10] = [",", ";", ".", "\"", "'", ">", ")", "%2c", "%3a", ":"];
 /// The words of a list. One that begins another comes after it.
 const WORDS: [&str; 6] = ["swap-pieces", "swap-sides", "swap", "pass", "resign", "forfeit"];
+/// The most lines that a link is wrapped over.
+const MOST_LINES: usize = 50;
 
 pub fn read(text: &str, hints: Hints) -> Result<Record> {
     let lower = text.to_ascii_lowercase();
-    if !["://", "hexworld", "trmph"].iter().any(|sign| lower.contains(sign)) {
+    let Some(address) = ["hexworld", "trmph", "://"].iter().find_map(|sign| lower.find(sign))
+    else {
         let game = hints.game.or(hints.usual_game).unwrap_or(Game::new(Kind::HEX, 11, 11)?);
         return moves(text, 0..text.len(), game, hints);
-    }
+    };
     ensure!(!lower.contains("havannah"), "the link is to a game of Havannah, not of Hex");
-    let address = lower.find("://").unwrap_or(0);
     let start = lower[address..].find('#').map(|hash| address + hash + 1).context(
         "the link holds no moves: give a hexworld or trmph link with its # part, or save the game \
          as a file",
@@ -35,7 +37,19 @@ pub fn read(text: &str, hints: Hints) -> Result<Record> {
         .context("the board's size must follow the #")
         .and_then(|(columns, rows)| hints.game_on(columns, rows))
         .with_context(|| place(text, start))?;
-    moves(text, start + header.len()..end, game, hints)
+    // Mail wraps a long link, so it goes on over each further line that is one word of moves.
+    let (start, mut end) = (start + header.len(), end);
+    let mut record = moves(text, start..end, game, hints);
+    for line in text[end..].split_inclusive('\n').skip(1).take(MOST_LINES) {
+        let word = line.trim();
+        if word.is_empty() || word.contains(char::is_whitespace) {
+            break;
+        }
+        end += text[end..].find(word).unwrap_or(0) + word.len();
+        let joined: String = text[start..end].split_whitespace().collect();
+        record = moves(&joined, 0..joined.len(), game, hints).or(record);
+    }
+    record
 }
 
 /// The number that a text begins with, and the rest.

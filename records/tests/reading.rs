@@ -127,3 +127,18 @@ fn what_is_written_is_read_back() {
         assert_eq!(copy.stated_result, record.result());
     }
 }
+
+#[test]
+fn odd_names_wrapped_links_and_set_ups_lose_no_move() {
+    for text in [
+        "(;FF[4]SZ[5]PB[a]PW[b]\n(\n;B[a1];W[b2]))",
+        "(;FF[4]SZ[5]PB[a];;B[a1];W[b2])",
+        "(;FF[4]PB[:-]) ]PW[[x]y[z]]SZ[5];W[aa];B[bb])",
+        "Game #3: <hexworld.org/board/#5c1,a1b2>",
+        "https://hexworld.org/board/#5c1,a1b\r\n2\r\nThanks!",
+        "https://hexworld.org/board/#5c1,a1\nb2\n\nc3",
+    ] {
+        assert_eq!(summary(&read(text)), "hex:5 | a1 | b2 | black", "{text}");
+    }
+    assert_eq!(read("(;GM[11]SZ[5]AB[c3];W[a1])").position_after(1).to_move(), Colour::White);
+}

@@ -94,9 +94,20 @@ impl<const W: usize> Prover<W> {
         draws_go_to: Colour,
         stop: Stop,
     ) -> Result<Option<(Colour, Set<W>)>> {
+        self.prove(&self.reduce(position, draws_go_to), stop)
+    }
+
+    /// The same, if it has been proved already.
+    fn recall(&self, position: &Position, draws_go_to: Colour) -> Option<(Colour, Set<W>)> {
+        let reduced = self.reduce(position, draws_go_to);
+        let standing = self.table.standing(&reduced.state)?;
+        let winner = standing.winner()?;
+        Some((winner, self.rules.carrier(&reduced, winner, standing.carrier)))
+    }
+
+    fn reduce(&self, position: &Position, draws_go_to: Colour) -> Reduced<W> {
         let has_draws = self.rules.board.ending() == Ending::ShapeLosesOrDraw;
-        let draws_go_to = if has_draws { draws_go_to } else { Colour::Black };
-        self.prove(&self.rules.reduce_position(position, draws_go_to), stop)
+        self.rules.reduce_position(position, if has_draws { draws_go_to } else { Colour::Black })
     }
 }
 
@@ -139,7 +150,12 @@ impl<const W: usize> AnyProver for Prover<W> {
             }
             let mut next = position.clone();
             next.play(cell);
-            match self.winner(&next, mover.opponent(), stop)? {
+            // Once stopped, it only collects what the table has.
+            let proof = match stop() {
+                true => self.recall(&next, mover.opponent()),
+                false => self.winner(&next, mover.opponent(), stop)?,
+            };
+            match proof {
                 Some((winner, _)) if winner == mover => solution.winning.push(cell),
                 Some((_, carrier)) => open &= carrier,
                 None => continue,

@@ -22,7 +22,7 @@ fn library() -> Result<&'static Library> {
     let open = || unsafe { Library::open(Some("libtorch_cuda.so"), RTLD_LAZY | RTLD_GLOBAL) };
     LIBRARY.get_or_init(open).as_ref().map_err(|error| {
         anyhow!(
-            "this libtorch has no usable CUDA libraries ({error}); scripts/hexzero installs them"
+            "this libtorch has no usable CUDA libraries ({error}); `hexzero setup` installs them"
         )
     })
 }

@@ -123,7 +123,8 @@ impl<T: Plain> Staging<T> {
         let mut tensor = Tensor::f_zeros([len as i64], (T::KIND, tch::Device::Cpu))?;
         let mut event = None;
         if stream.0.is_some() {
-            tensor = tensor.f_pin_memory(device)?;
+            // `pin_memory` would warn that its argument is deprecated.
+            tensor = tensor.f_internal_pin_memory(device)?;
             // SAFETY: the pointer is to a live variable.
             unsafe { check(hz_event_new(event.insert(null_mut())))? };
         }

@@ -40,19 +40,25 @@ pub fn self_check(device: &Device, board: &Arc<Board>, say: &dyn Fn(String)) -> 
         ("half", |features| &mut features.half),
         ("streams", |features| &mut features.streams),
     ];
-    let mut outcome = agrees(features);
+    let (mut outcome, mut dropped) = (agrees(features), Vec::new());
     for (name, switch) in switches {
-        if let Err(error) = &outcome
-            && std::mem::take(switch(&mut features))
-        {
-            say(format!(
-                "{} failed its self-check ({error:#}), so device.{name} is turned off",
-                device.name()
-            ));
+        if outcome.is_err() && std::mem::take(switch(&mut features)) {
             outcome = agrees(features);
+            dropped.push((name, switch));
         }
     }
     outcome.with_context(|| format!("{} does not work: use --device cpu", device.name()))?;
+    // Some of those were not at fault.
+    for (name, switch) in dropped {
+        *switch(&mut features) = true;
+        if let Err(error) = agrees(features) {
+            *switch(&mut features) = false;
+            let device = device.name();
+            say(format!(
+                "{device} failed its self-check ({error:#}), so device.{name} is turned off"
+            ));
+        }
+    }
     Ok(device.with(features))
 }
 
@@ -89,11 +95,11 @@ pub fn best_batch_size(
     let first = if device.is_gpu() { 256 } else { 32 };
     let mut best = (first, rate(first)?);
     while best.0 < LARGEST {
-        let doubled = (2 * best.0, rate(2 * best.0)?);
-        if doubled.1 < 1.1 * best.1 {
-            break;
+        match rate(2 * best.0) {
+            Ok(rate) if rate >= 1.1 * best.1 => best = (2 * best.0, rate),
+            // A failure is the end of the device's memory.
+            _ => break,
         }
-        best = doubled;
     }
     Ok(best)
 }

@@ -11,7 +11,7 @@
  * @typedef {{best: string, best_win_rate: number, line: string[]}} Advice
  * @typedef {RatedMove & Partial<Advice> & {number: number, colour: Colour, black_win_rate: number,
  *   loss: number, mistake: boolean, comment: string}} Reviewed
- * @typedef {Position & {comment: string, positions: Stones[], review: {players: string[],
+ * @typedef {Position & {comment: string, positions: Stones[], review: {players: string[], sides_swapped: boolean,
  *   first_black_win_rate: number, moves: Reviewed[], deciding: number[], swap_map: RatedMove[]}}} Review
  * @typedef {[number, number][]} Curve
  * @typedef {{game: string, is_training: boolean, seconds: number, steps: number, games: number,

@@ -61,8 +61,9 @@ export async function review(question) {
   } finally {
     [starter.disabled, starter.textContent] = [false, "Review"];
   }
-  const { players, moves, deciding } = shown.review;
-  const names = players.some(Boolean) ? `: ${players[0] || "Black"} against ${players[1] || "White"}` : "";
+  const { players, sides_swapped, moves, deciding } = shown.review;
+  const [black, white] = sides_swapped ? players.toReversed() : players;
+  const names = black || white ? `: ${black || "?"} (Black) against ${white || "?"} (White)` : "";
   const result = shown.winner === "draw" ? "a draw" : `${capital(shown.winner ?? "")} won`;
   write("players", `${shown.game}${names}${shown.winner ? `, ${result}` : ""}`);
   /** @type {(label: string, move: import("./api.js").Reviewed) => HTMLElement} */

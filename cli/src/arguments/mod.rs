@@ -53,6 +53,8 @@ pub enum Command {
     Score(Score),
     /// Measure the speed of the rules, search, each back end, self-play and training
     Bench(Bench),
+    /// Print every setting, with its default and its meaning
+    Settings,
     /// Say what this machine has, and what to do about what is missing
     Doctor,
     /// Install the libtorch that suits this machine into the user's cache, and print its folder

@@ -52,7 +52,7 @@ pub struct Compute {
     /// Threads to use [default: one for each core]
     #[arg(long, value_name = "T", value_parser = count(1024))]
     threads: Option<usize>,
-    /// Change a setting; configs/defaults.toml lists them
+    /// Change a setting; `hexzero settings` lists them
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
 }

@@ -45,11 +45,12 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let progress = |done| display.update(done, format!("{:.0}% reviewed", 100.0 * done), &[]);
     let review = bot.review(&record, |_| effort, progress)?;
     drop(display);
+    report::print_either(*json, &review)?;
     if let Some(path) = svg {
         files::write(path, hexzero_pictures::review_sheet(&review, &record))?;
     }
     if let Some(path) = sgf {
         files::write(path, review.annotate(&record).to_sgf())?;
     }
-    report::print_either(*json, &review)
+    Ok(())
 }

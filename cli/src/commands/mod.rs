@@ -48,6 +48,7 @@ pub fn run(command: Command, backends: Backends) -> Result<()> {
             let libraries = crate::launcher::libraries()?;
             report::print(libraries.parent().unwrap_or(&libraries).display())
         }
+        Command::Settings => report::print(crate::settings::DEFAULTS.trim_end()),
         Command::Doctor => doctor::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

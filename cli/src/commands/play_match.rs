@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use hexzero_evaluator::{Arena, Limits, Openings, Pace, Played, Player, Tally};
-use hexzero_games::{Board, Colour, Game};
+use hexzero_games::{Board, Colour, Game, Position};
 use hexzero_records::Record;
 use hexzero_search::Effort;
 use serde::Serialize;
@@ -85,6 +85,13 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         },
         threads: compute.threads(),
     };
+    let has_gtp = players.iter().any(|player| matches!(player, Player::Gtp(_)));
+    let repeats = *first_moves && !has_gtp && matches!(arena.pace, Pace::Visits(_));
+    let openings = Position::new(&arena.board).empty_count();
+    if repeats && *wanted > openings {
+        report::say(format!("playing {openings} pairs, since more would repeat a first move"));
+    }
+    let wanted = if repeats { openings.min(*wanted) } else { *wanted };
     let kept = Mutex::new(([0; 2], sgf.as_deref().map(SgfFolder::open).transpose()?));
     let played = |pair: &[Played; 2]| {
         let (wins, folder) = &mut *kept.lock().unwrap();
@@ -103,10 +110,10 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
     let show = |Tally { pairs, .. }| {
         let headline = format!("{} of {wanted} pairs", pairs.count());
         let score = format!("{a} has {:.1}%", 100.0 * pairs.score());
-        display.update(pairs.count() as f64 / *wanted as f64, headline, &[score]);
+        display.update(pairs.count() as f64 / wanted as f64, headline, &[score]);
         false
     };
-    let limits = Limits { pairs: *wanted as u64, enough: &show, played: &played, stop: &|| false };
+    let limits = Limits { pairs: wanted as u64, enough: &show, played: &played, stop: &|| false };
     let pairs = arena.play(players, *seed, limits)?.pairs;
     drop(display);
 

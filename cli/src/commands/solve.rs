@@ -6,7 +6,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use hexzero_games::{Board, Cell, Colour, Game, Position};
+use hexzero_games::{Board, Cell, Colour, Game, Outcome, Position};
 use hexzero_pictures::Mark;
 use hexzero_records::{Action, Record};
 use hexzero_solver::{Solution, Solver};
@@ -121,7 +121,8 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
     let name =
         format!("solves/{}-{:016x}.table", game.to_string().replace(':', "-"), position.key());
     let file = arguments.table.clone().or_else(|| Some(files::cache()?.join(name)));
-    if let Some(file) = file.as_ref().filter(|file| file.exists()) {
+    let is_resumed = file.as_ref().is_some_and(|file| file.exists());
+    if let Some(file) = file.as_ref().filter(|_| is_resumed) {
         let count =
             (std::fs::read(file).map_err(Into::into).and_then(|bytes| solver.restore(&bytes)))
                 .with_context(|| {
@@ -150,13 +151,8 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         let _done = done;
         work(&mut solver, &position, arguments, file.as_deref())
     })?;
-    match file {
-        Some(_) if !is_whole(&solution) => {
-            report::say("not finished: the same command goes on from here")
-        }
-        // A quick solve has written no file.
-        Some(file) if arguments.table.is_none() => drop(std::fs::remove_file(file)),
-        _ => {}
+    if !is_whole(&solution) && file.is_some() {
+        report::say("not finished: the same command goes on from here");
     }
 
     let names = |cells: &[Cell]| cells.iter().map(|&cell| board.point(cell).to_string()).collect();
@@ -166,11 +162,17 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         to_move: position.to_move(),
         winner: proved_winner.clone().filter(|_| is_whole(&solution)).unwrap_or("unknown".into()),
         winning: names(&solution.winning),
-        unsolved: names(&solution.open),
+        unsolved: match solution.outcome == Some(Outcome::Win(position.to_move())) {
+            true if arguments.winner_only && position.outcome().is_none() => {
+                names(&position.empty_cells().collect::<Vec<_>>())
+            }
+            _ => names(&solution.open),
+        },
         proved_winner,
         positions: progress.positions(),
         seconds: start.elapsed().as_secs_f64(),
     };
+    report::print_either(arguments.json, &answer)?;
     if let Some(path) = &arguments.svg {
         let mark = |cells: &[Cell], text: &str, class, tint| {
             let mark = Mark { text: text.into(), class, tint };
@@ -178,14 +180,23 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         };
         let marks =
             [mark(&solution.winning, "W", "good", 0.6), mark(&solution.open, "?", "", 0.15)];
-        let lines = [
-            format!("{game}, {} to move. Winner: {}", answer.to_move, answer.winner),
-            "W marks the winning moves, and ? those that are not solved.".into(),
-        ];
+        let mut lines = vec![match position.outcome() {
+            Some(_) => format!("{game}. Winner: {}", answer.winner),
+            None => format!("{game}, {} to move. Winner: {}", answer.to_move, answer.winner),
+        }];
+        if marks.iter().any(|marks| !marks.is_empty()) {
+            lines.push("W marks the winning moves, and ? those that are not solved.".into());
+        }
         files::write(
             path,
             hexzero_pictures::sheet(&lines, &position, &marks.concat().into_iter().collect()),
         )?;
     }
-    report::print_either(arguments.json, &answer)
+    // The proofs of an unfinished solve of every move outlive a question about the winner alone.
+    let is_spent = is_whole(&solution) && !(arguments.winner_only && is_resumed);
+    if let Some(file) = file.filter(|_| is_spent && arguments.table.is_none()) {
+        // A quick solve has written no file.
+        drop(std::fs::remove_file(file));
+    }
+    Ok(())
 }

@@ -16,7 +16,7 @@ pub struct Entry {
 
 pub static CATALOGUE: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
     let (mut entries, mut section) = (BTreeMap::new(), String::new());
-    for line in include_str!("../../../configs/defaults.toml").lines() {
+    for line in super::DEFAULTS.lines() {
         if let Some(name) = line.strip_prefix('[') {
             section = name.replace(']', ".");
         } else if let Some((name, rest)) = line.split_once(" = ").filter(|_| !line.starts_with('#'))
@@ -39,7 +39,7 @@ fn entry(key: &str) -> Result<&'static Entry> {
         };
         let nearest = CATALOGUE.keys().min_by_key(distance).expect("there are settings");
         format!(
-            "there is no setting {key:?}: did you mean {nearest}? configs/defaults.toml lists them all"
+            "there is no setting {key:?}: did you mean {nearest}? `hexzero settings` lists them all"
         )
     })
 }

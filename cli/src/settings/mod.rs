@@ -16,6 +16,9 @@ use crate::{files, report};
 
 const CONFIG_MEGABYTES: u64 = 1;
 
+/// The text that documents every setting.
+pub const DEFAULTS: &str = include_str!("../../../configs/defaults.toml");
+
 /// Some or all of the settings, each with a value that it may take.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings(BTreeMap<String, Value>);
@@ -125,7 +128,7 @@ mod tests {
 
     #[test]
     fn the_catalogue_is_what_toml_reads_and_each_default_is_in_range() {
-        let text = include_str!("../../../configs/defaults.toml");
+        let text = DEFAULTS;
         assert_eq!(Settings::from_toml(text).unwrap(), Settings::defaults());
     }
 

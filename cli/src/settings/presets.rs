@@ -5,6 +5,8 @@ use hexzero_model::Architecture;
 
 /// A GPU counts as this many cores.
 const GPU_CORES: f64 = 100.0;
+/// About how many games of 49 cells a core plays and learns from in a minute.
+const GAMES_A_MINUTE: f64 = 10_000.0;
 /// The net for each amount of work, in core-minutes on a board of 49 cells.
 const NETS: [(f64, usize, usize); 7] = [
     (0.0, 4, 32),
@@ -28,6 +30,19 @@ pub struct Means {
 }
 
 impl Means {
+    /// The means that play about this many games.
+    pub fn for_games(gpu: bool, threads: usize, board: &Board, games: f64) -> Means {
+        let one_minute = Means { gpu, threads, minutes: 1.0 };
+        Means { minutes: games / GAMES_A_MINUTE / one_minute.work(board), ..one_minute }
+    }
+
+    /// In core-minutes on a board of 49 cells. A game costs the square of the cell count: more
+    /// moves, each dearer.
+    fn work(self, board: &Board) -> f64 {
+        let cores = if self.gpu { GPU_CORES } else { self.threads as f64 };
+        cores * self.minutes * (49.0 / board.cell_count() as f64).powi(2)
+    }
+
     /// The name and text of the preset.
     pub fn preset(self) -> (&'static str, &'static str) {
         match (self.gpu, self.minutes > 12.0 * 60.0) {
@@ -37,12 +52,10 @@ impl Means {
         }
     }
 
-    /// The net to train. A game costs the square of the cell count: more moves, each dearer.
+    /// The net to train.
     pub fn net(self, board: &Board) -> Architecture {
-        let cores = if self.gpu { GPU_CORES } else { self.threads as f64 };
-        let work = cores * self.minutes * (49.0 / board.cell_count() as f64).powi(2);
         // More work than this would only go into a net that is larger than the board needs.
-        let work = work.min((board.cell_count() as f64 / 9.0).powi(4) * 4.0);
+        let work = self.work(board).min((board.cell_count() as f64 / 9.0).powi(4) * 4.0);
         let (_, blocks, channels) = NETS[NETS.partition_point(|net| net.0 <= work).max(1) - 1];
         Architecture { blocks, channels }
     }

@@ -30,16 +30,17 @@ pub fn list(session: &mut Session, _: &[&str]) -> Result<String> {
 }
 
 impl Session<'_> {
-    fn position_for(&self, words: &[&str]) -> Result<Position> {
+    fn position_for(&mut self, words: &[&str]) -> Result<Position> {
+        let mover = words.first().map(|word| colour(word)).transpose()?;
+        mover.map_or(Ok(()), |mover| self.settle_swap(mover))?;
         let mut position = self.record.position().clone();
-        if let Some(word) = words.first() {
-            position.set_to_move(colour(word)?);
-        }
+        mover.into_iter().for_each(|mover| position.set_to_move(mover));
         Ok(position)
     }
 
     fn think(&mut self, words: &[&str]) -> Result<Findings> {
-        self.bot.thinker.think(&self.position_for(words)?, self.effort(), Purpose::Analysis)
+        let position = self.position_for(words)?;
+        self.bot.thinker.think(&position, self.effort(), Purpose::Analysis)
     }
 
     fn names(&self, cells: &[Cell]) -> String {
@@ -101,7 +102,8 @@ pub fn line(session: &mut Session, words: &[&str]) -> Result<String> {
 
 pub fn value(session: &mut Session, words: &[&str]) -> Result<String> {
     let found = session.think(words)?;
-    Ok(session.summary(&session.position_for(words)?, &found))
+    let position = session.position_for(words)?;
+    Ok(session.summary(&position, &found))
 }
 
 /// Sends a picture after each short search, until any line arrives.

@@ -48,13 +48,17 @@ impl Session<'_> {
         self.clocks = self.clocks.map(|(full, _)| (full, [full; 2]));
     }
 
-    /// With no swap rule set, `swap-pieces` has either meaning. The next mover's colour tells which.
-    fn settle_swap(&mut self, mover: Colour) -> Result<()> {
-        let is_open =
-            self.record.steps().last().is_some_and(|step| step.action == Action::SwapPieces);
-        if is_open && mover == Colour::White && self.options.swap == Swap::Off {
+    /// With no swap rule set, a swap has either meaning. The next mover's colour tells which.
+    pub(super) fn settle_swap(&mut self, mover: Colour) -> Result<()> {
+        let last = self.record.steps().last().map(|step| &step.action);
+        let is_open = matches!(last, Some(Action::SwapPieces | Action::SwapSides));
+        if is_open && self.options.swap == Swap::Off {
+            let meant = match mover {
+                Colour::Black => Action::swap(self.record.board()),
+                Colour::White => Action::SwapSides,
+            };
             self.record.undo();
-            self.record.push(Colour::White, Action::SwapSides)?;
+            self.record.push(Colour::White, meant)?;
         }
         Ok(())
     }
@@ -105,7 +109,8 @@ pub fn genmove(session: &mut Session, words: &[&str]) -> Result<String> {
     let start = Instant::now();
     let (mover, action) = session.decide(words)?;
     let name = session.name(&action);
-    if action != Action::Resign {
+    // HexGui 0.9 takes a resignation back with `undo`.
+    if action != Action::Resign || session.controller == Controller::HexGui {
         session.record.push(mover, action)?;
     }
     if let Some((_, clocks)) = &mut session.clocks {

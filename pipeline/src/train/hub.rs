@@ -6,11 +6,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hexzero_cli::display::Display;
 use hexzero_cli::signals;
+use hexzero_games::Game;
 use hexzero_model::Weights;
+use hexzero_selfplay::Curriculum;
 use hexzero_store::Ladder;
 
 use super::plan::Plan;
 use super::schedule::{Done, Schedule};
+
+/// A run with no limit may be stopped early, so its mix of sizes moves in this share of its time.
+const OPEN_ENDED_SHARE: f64 = 0.2;
 
 /// A count that any thread may read or add to.
 #[derive(Default)]
@@ -65,6 +70,7 @@ pub struct Hub {
     /// How far the mix of sizes had moved when this command began, and the seconds that a run
     /// with no limit takes to move it.
     sizes: (f64, f64),
+    curriculum: Curriculum,
     trainer_behind: AtomicBool,
     ended: AtomicBool,
     news: Mutex<News>,
@@ -80,7 +86,8 @@ impl Hub {
             steps: Count(news.weights.1.into()),
             evaluations: Count(totals.evaluations.into()),
             unread_deliveries: Count::default(),
-            sizes: (plan.manifest.sizes_progress, 60.0 * plan.minutes),
+            sizes: (plan.manifest.sizes_progress, 60.0 * plan.minutes * OPEN_ENDED_SHARE),
+            curriculum: plan.curriculum.clone(),
             trainer_behind: AtomicBool::new(false),
             ended: AtomicBool::new(false),
             news: Mutex::new(news),
@@ -107,6 +114,14 @@ impl Hub {
             self.schedule.seconds() / self.sizes.1
         };
         now.clamp(self.sizes.0.min(1.0), 1.0)
+    }
+
+    /// The smaller board that has most of self-play's time, until the run's own does.
+    pub fn smaller_game(&self) -> Option<Game> {
+        let Curriculum { boards, .. } = &self.curriculum;
+        let shares = self.curriculum.shares(self.sizes_progress());
+        let (board, _) = boards.iter().zip(shares).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (board.cell_count() < self.curriculum.target().cell_count()).then(|| board.game())
     }
 
     /// Whether self-play is to wait for the trainer.

@@ -45,8 +45,10 @@ impl<'a> Judging<'a> {
             run: plan.run.clone(),
             feed,
         };
-        if let (Some(feed), newest @ 1..) = (feed, plan.manifest.ladder.models.len()) {
-            feed.publish(&Arc::new(load(&judging.run, newest)?))?;
+        if let (Some(feed), newest @ 1..) = (feed, plan.manifest.ladder.models.len())
+            && let Some(weights) = load(&judging.run, newest)?
+        {
+            feed.publish(&Arc::new(weights))?;
         }
         Ok(judging)
     }
@@ -88,7 +90,9 @@ impl<'a> Judging<'a> {
     ) -> Result<Entry> {
         let (weights, steps) = hub.news().weights.clone();
         let (seconds, self_play) = (hub.schedule.seconds(), hub.evaluations.get());
-        let occasion = Occasion { steps, seconds, self_play, last, deadline, threads, stop };
+        let finished = last && hub.progress() >= 1.0;
+        let occasion =
+            Occasion { steps, seconds, self_play, last, finished, deadline, threads, stop };
         let verdict = self.evaluator.challenge(&weights, occasion, &|n| load(&self.run, n))?;
         let ladder = self.evaluator.ladder().clone();
         let result = if verdict.promoted {
@@ -110,13 +114,15 @@ impl<'a> Judging<'a> {
     }
 }
 
-/// A promoted model. If its file is damaged, the one before it plays in its place.
-fn load(run: &Run, number: usize) -> Result<Weights> {
-    match run.model(number) {
-        Err(error) if is_lost(&error) && number > 1 => {
-            report::say(format!("warning: {error:#}. Model @{} plays in its place", number - 1));
-            load(run, number - 1)
+/// A promoted model. If its file is damaged, the one before it plays in its place, if any.
+fn load(run: &Run, number: usize) -> Result<Option<Weights>> {
+    for number in (1..=number).rev() {
+        match run.model(number) {
+            Err(error) if is_lost(&error) => {
+                report::say(format!("warning: {error:#}. An earlier player takes its place"));
+            }
+            model => return Ok(Some(model?.weights)),
         }
-        model => Ok(model?.weights),
     }
+    Ok(None)
 }

@@ -1,8 +1,9 @@
 //! The trainer's job in a run: taking games, stepping, and handing out weights and checkpoints.
 //!
-//! With one thread, a run that is stopped and resumed must go exactly as one that is not. So each
-//! time that it publishes weights it pauses self-play and takes a snapshot, and when it is stopped
-//! it stores that snapshot and the games before it, and drops the few steps since.
+//! With one thread and a limit in games or steps, a run that is stopped and resumed must go
+//! exactly as one that is not. So each time that it publishes weights it pauses self-play and takes
+//! a snapshot, and when it is stopped it stores that snapshot and the games before it, and drops
+//! the few steps since.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -60,7 +61,10 @@ impl<'a> Learning<'a> {
         arrivals: Receiver<Arrival>,
     ) -> Result<Learning<'a>> {
         let gap = |key| plan.settings.get(key).map(Duration::from_secs_f64);
-        let is_exact = plan.threads == 1 && !plan.device.is_gpu() && feed.is_some();
+        let is_exact = plan.threads == 1
+            && plan.manifest.goal.is_some()
+            && !plan.device.is_gpu()
+            && feed.is_some();
         Ok(Learning {
             next_metrics: next_metrics(trainer.steps()),
             trainer,

@@ -57,8 +57,11 @@ pub fn run(arguments: &Train) -> Result<()> {
     manifest.totals = newest.totals;
     manifest.shard = run.shards()?.last().map_or(0, |key| key.number).max(manifest.shard);
 
-    let before =
-        Done { seconds: manifest.seconds, games: manifest.totals.games, steps: manifest.steps };
+    let before = Done {
+        seconds: manifest.seconds,
+        games: run.totals(manifest)?.games,
+        steps: manifest.steps,
+    };
     let schedule = Schedule::new(
         arguments.limit,
         started,
@@ -115,10 +118,12 @@ fn train(plan: &Plan, lock: &Lock, schedule: Schedule) -> Result<()> {
         learning.finish(&hub, &mut |entry| clerk.file(entry))
     };
     outcome.and(saved)?;
+    let was_stopped = signals::is_stopped();
     if let Some(entry) = judging.finish(&hub, plan.threads)? {
         clerk.file(entry)?;
     }
-    clerk.close(hub.progress() >= 1.0)
+    // A last match that was cut short is played again by the next command.
+    clerk.close(hub.progress() >= 1.0 && was_stopped == signals::is_stopped())
 }
 
 /// Runs the workers and the inbox to their end, while this thread stores and shows what they do.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use hexzero_cli::arguments::{Limit, Train};
+use hexzero_cli::arguments::Train;
 use hexzero_cli::models;
 use hexzero_cli::report::say;
 use hexzero_cli::settings::{Means, Settings};
@@ -64,7 +64,7 @@ impl Plan {
         let device = hardware::open(arguments.compute.device)?;
         let helpers = helpers::devices(&chosen, arguments.compute.device, &device)?;
         let (gpu, threads) = (device.is_gpu(), arguments.compute.threads());
-        let means = Means { gpu, threads, minutes: minutes(arguments.limit, gpu) };
+        let means = Means { gpu, threads, minutes: minutes(arguments, gpu) };
         let (preset, text) = means.preset();
         let mut settings = Settings::defaults().with(&Settings::from_toml(text)?);
         if init.is_some() {
@@ -99,7 +99,7 @@ impl Plan {
         Ok(Plan {
             curriculum: Curriculum::new(manifest.game, settings.get("sizes")?),
             threads: (arguments.compute.threads() / (1 + helpers.len())).max(1),
-            minutes: minutes(arguments.limit, device.is_gpu()),
+            minutes: minutes(arguments, device.is_gpu()),
             run,
             manifest,
             device,
@@ -127,8 +127,13 @@ fn place(arguments: &Train) -> PathBuf {
 }
 
 /// The minutes to choose a preset and a net for.
-fn minutes(limit: Limit, gpu: bool) -> f64 {
-    let counted = limit.games.or(limit.steps).map(|_| 10.0);
+fn minutes(arguments: &Train, gpu: bool) -> f64 {
+    let (limit, board) = (arguments.limit, Board::new(arguments.game));
+    // A step needs 64 new positions on a CPU and 256 on a GPU, and a game fills a third of the board.
+    let games_a_step = if gpu { 768.0 } else { 192.0 } / board.cell_count() as f64;
+    let games = limit.games.map(|games| games as f64);
+    let counted = (games.or(limit.steps.map(|steps| steps as f64 * games_a_step)))
+        .map(|games| Means::for_games(gpu, arguments.compute.threads(), &board, games).minutes);
     let open_ended = if gpu { 360.0 } else { 120.0 };
     limit.minutes.or(limit.total_minutes).or(counted).unwrap_or(open_ended)
 }

@@ -1,7 +1,8 @@
 //! The trainer of a run, new or as its store left it.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use hexzero_cli::report::say;
+use hexzero_cli::signals;
 use hexzero_selfplay::PausedMix;
 use hexzero_store::{ShardKey, is_lost};
 use hexzero_trainer::{Checkpoint, Trainer};
@@ -20,7 +21,11 @@ pub fn trainer(plan: &Plan, positions: u64) -> Result<(Trainer, Option<PausedMix
         let mut trainer = Trainer::resume(device, &curriculum.boards, settings, &checkpoint)?;
         let is_exact = trainer.generated() == positions && !checkpoint.self_play.is_empty();
         trainer.catch_up(positions);
-        for key in needed_shards(plan, trainer.window_limits(positions).0)?.into_iter().rev() {
+        // A row takes at least a byte for each cell.
+        let (rows, bytes) = trainer.window_limits(positions);
+        let wanted = rows.min(bytes / curriculum.boards[0].cell_count() as u64);
+        for key in needed_shards(plan, wanted)?.into_iter().rev() {
+            heed_signals()?;
             run.shard(manifest, key)?.games.iter().for_each(|game| trainer.recall(game));
         }
         if is_exact {
@@ -40,6 +45,12 @@ pub fn trainer(plan: &Plan, positions: u64) -> Result<(Trainer, Option<PausedMix
         say(format!("training without a CUDA graph: {error:#}"));
     }
     Ok((trainer, paused))
+}
+
+/// A large window takes minutes to read.
+fn heed_signals() -> Result<()> {
+    ensure!(!signals::is_stopped(), "stopped while it read the run's games; the run is unchanged");
+    Ok(())
 }
 
 fn newest_checkpoint(Plan { run, manifest, .. }: &Plan) -> Result<Checkpoint> {
@@ -72,6 +83,7 @@ fn needed_shards(Plan { run, manifest, .. }: &Plan, wanted: u64) -> Result<Vec<S
         if rows >= wanted + wanted / 8 {
             break;
         }
+        heed_signals()?;
         match run.shard(manifest, key) {
             Ok(shard) => {
                 rows += hexzero_store::Totals::of(&shard.games).positions;

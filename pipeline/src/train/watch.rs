@@ -76,6 +76,8 @@ impl Watch {
             Some(left) => format!("{} left", clock(left)),
             None => format!("{} so far, Ctrl-C stops", clock(done.seconds)),
         };
+        let size = hub.smaller_game().map(|game| format!(", learning on {game} first"));
+        let headline = headline + &size.unwrap_or_default();
         let [games, evaluations, _] = self.speeds().map(figure);
         let speeds = format!(
             "{} games, {} steps, {games} games/s, {evaluations} evaluations/s",

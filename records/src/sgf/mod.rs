@@ -44,11 +44,12 @@ pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
         _ => None,
     };
     let colour = |tag: &Property| Colour::BOTH[usize::from((tag.name == "W") != little_golem)];
-    let mut later_moves = moves.iter().skip(1);
+    let mut movers = moves.iter().map(|property| colour(property)).peekable();
     for node in &nodes {
-        set_up(&mut record, text, node, coordinates)?;
+        set_up(&mut record, text, node, coordinates, movers.peek().copied())?;
         for property in node.iter().filter(is_move) {
-            let next_mover = later_moves.next().map(|next| colour(next));
+            movers.next();
+            let next_mover = movers.peek().copied();
             let word = property.values[0].trim().to_ascii_lowercase();
             let action = match (word.as_str(), next_mover) {
                 ("", _) => Ok(Action::Pass),
@@ -94,8 +95,15 @@ fn game(text: &str, root: &Node, ruled: Option<Game>, hints: Hints) -> Result<Ga
         .with_context(|| place(text, size.offset))
 }
 
-/// Adds a node's set-up stones and its player to move, if they change anything.
-fn set_up(record: &mut Record, text: &str, node: &Node, coordinates: Coordinates) -> Result<()> {
+/// Adds a node's set-up stones and its player to move, if they change anything. After stones
+/// with no `PL`, it is the turn of whoever does move next.
+fn set_up(
+    record: &mut Record,
+    text: &str,
+    node: &Node,
+    coordinates: Coordinates,
+    next_mover: Option<Colour>,
+) -> Result<()> {
     let position = record.position();
     let (mut changes, mut to_move) = (Vec::new(), position.to_move());
     for property in node {
@@ -116,6 +124,9 @@ fn set_up(record: &mut Record, text: &str, node: &Node, coordinates: Coordinates
             changes.retain(|&(other, _)| other != cell);
             changes.extend((position.stone(cell) != stone).then_some((cell, stone)));
         }
+    }
+    if !changes.is_empty() && find(node, "PL").is_none() {
+        to_move = next_mover.unwrap_or(to_move);
     }
     if !changes.is_empty() || to_move != position.to_move() {
         record.push(to_move, Action::SetUp(changes))?;

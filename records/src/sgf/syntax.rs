@@ -8,6 +8,8 @@ use crate::{excerpt, place};
 const MAX_DEPTH: usize = 2000;
 /// The properties in which Little Golem leaves a `]` or a `\` unescaped.
 const NAMES: [&str; 4] = ["PB", "PW", "EV", "GC"];
+/// The most closing brackets that such a name is searched through.
+const MOST_BRACKETS: usize = 16;
 
 pub struct Property {
     pub name: String,
@@ -75,7 +77,8 @@ fn property(text: &str, rest: &mut &str, loose_names: bool) -> Result<Property> 
     *rest = after.trim_start();
     while let Some(inside) = rest.strip_prefix('[') {
         let loose = loose_names && NAMES.contains(&name.as_str());
-        let Some((value, after)) = (if loose { loose_value(inside) } else { value(inside) }) else {
+        let loosely = loose.then(|| loose_value(inside, written != name)).flatten();
+        let Some((value, after)) = loosely.or_else(|| value(inside)) else {
             bail!("{}: the [ of {} has no closing ]", place(text, offset), excerpt(written));
         };
         values.push(value);
@@ -102,20 +105,20 @@ fn value(text: &str) -> Option<(String, &str)> {
     }
 }
 
-/// A value with no escapes, which ends at the first bracket that more SGF follows.
-fn loose_value(text: &str) -> Option<(String, &str)> {
+/// A value with no escapes, which ends at the first bracket that more SGF follows. Small letters
+/// make a property only in a file that is written in them.
+fn loose_value(text: &str, in_small_letters: bool) -> Option<(String, &str)> {
+    let is_letter =
+        |c: char| c.is_ascii_uppercase() || (in_small_letters && c.is_ascii_lowercase());
     let goes_on = |rest: &str| {
-        let rest = rest.trim_start();
-        let next = rest.strip_prefix(';').unwrap_or(rest).trim_start();
-        let is_letter = u8::is_ascii_alphabetic;
-        match next.as_bytes() {
-            [b'(', b';', ..] | [b')'] => true,
-            [b')', after, ..] => after.is_ascii_whitespace() || *after == b'(',
-            [a, b'[', ..] => is_letter(a),
-            [a, b, b'[', ..] => is_letter(a) && is_letter(b),
-            _ => false,
-        }
+        let next = rest.trim_start_matches(|c: char| c.is_whitespace() || "();".contains(c));
+        let between = &rest[..rest.len() - next.len()];
+        let after = next.trim_start_matches(is_letter);
+        let fewest_letters = if between.contains(';') { 1 } else { 2 };
+        let is_property = after.starts_with('[') && next.len() - after.len() >= fewest_letters;
+        is_property || (next.is_empty() && between.contains(')'))
     };
-    let (end, _) = text.match_indices(']').find(|&(end, _)| goes_on(&text[end + 1..]))?;
+    let mut ends = text.match_indices(']').take(MOST_BRACKETS);
+    let (end, _) = ends.find(|&(end, _)| goes_on(&text[end + 1..]))?;
     Some((text[..end].to_owned(), &text[end + 1..]))
 }
