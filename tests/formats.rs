@@ -40,7 +40,7 @@ fn the_models_of_version_1_give_the_same_outputs() {
     position.play(board.parse_cell("b2").unwrap());
     for (file, expected) in [
         ("model.safetensors", [0.60268, 0.70516, 0.30254]),
-        ("run/models/00000002.safetensors", [0.6, 0.7, 0.3]),
+        ("run/models/00000002.safetensors", [0.60254, 0.70472, 0.30350]),
     ] {
         let model = Model::load(source(&format!("tests/data/v1/{file}")).as_ref()).unwrap();
         let mut batch = Batch::new(board.grid());

@@ -5,6 +5,7 @@
 
 mod connections;
 mod guide;
+mod lessons;
 mod proof;
 mod root;
 mod rules;
@@ -30,6 +31,7 @@ pub struct Settings {
     pub fill_in: bool,
     pub domination: bool,
     pub carriers: bool,
+    pub lessons: bool,
     pub symmetries: bool,
 }
 
@@ -41,6 +43,7 @@ impl Settings {
         fill_in: true,
         domination: true,
         carriers: true,
+        lessons: true,
         symmetries: true,
     };
 }

@@ -13,6 +13,7 @@ use hexzero_games::{Cell, Colour};
 
 use crate::connections::{Connections, Reach};
 use crate::guide::Guide;
+use crate::lessons::Lessons;
 use crate::rules::{Reduced, Rules, State};
 use crate::set::Set;
 use crate::table::{Entry, Standing, Table};
@@ -39,6 +40,7 @@ struct Child<const W: usize> {
 pub struct Worker<'a, const W: usize> {
     pub rules: &'a Rules<W>,
     pub table: &'a Table<W>,
+    pub lessons: &'a Lessons<W>,
     pub progress: &'a Progress,
     pub stop: Stop<'a>,
     pub guide: &'a mut Guide,
@@ -53,13 +55,23 @@ impl<const W: usize> Worker<'_, W> {
     /// Works on a position until it is proved, or a colour's cost reaches its limit.
     pub fn visit(&mut self, state: &State<W>, limits: [f32; 2]) -> Result<Standing<W>> {
         let Some(mut entry) = self.table.take(state) else {
-            let entry = self.look_at(state)?;
+            let entry = match self.recall(state) {
+                Some(standing) => Entry { standing, ..Entry::won(state.mover, Set::EMPTY) },
+                None => self.look_at(state)?,
+            };
             return Ok(self.table.put(state, entry, false));
         };
-        let (me, you, began) =
-            (state.mover.index(), state.mover.opponent().index(), self.looked_at);
+        if let Some(standing) =
+            entry.standing.winner().map_or_else(|| self.recall(state), |_| Some(entry.standing))
+        {
+            return Ok(self.table.put(state, Entry { standing, ..entry }, true));
+        }
+        let opponent = state.mover.opponent();
+        let (me, you, began) = (state.mover.index(), opponent.index(), self.looked_at);
         let mut children = self.children(state, &entry);
         while entry.standing.winner().is_none() {
+            let threats = self.lessons.recall(self.rules, state, opponent, opponent);
+            narrow(&mut entry.open, &mut entry.standing.carrier, &threats);
             self.gather(state, &mut entry, &mut children);
             let costs = entry.standing.costs;
             let is_enough = costs[me] >= limits[me] || costs[you] >= limits[you];
@@ -83,7 +95,25 @@ impl<const W: usize> Worker<'_, W> {
             best.standing = self.visit(&best.reduced.state, below)?;
         }
         entry.work = entry.work.saturating_add((self.looked_at - began) as u32);
+        if let Some(winner) = entry.standing.winner() {
+            entry.standing.carrier =
+                self.lessons.learn(self.rules, state, winner, entry.standing.carrier);
+        }
         Ok(self.table.put(state, entry, true))
+    }
+
+    /// The result of a position that a lesson decides.
+    fn recall(&self, state: &State<W>) -> Option<Standing<W>> {
+        let (mover, opponent) = (state.mover, state.mover.opponent());
+        [(mover, mover), (opponent, mover), (mover, opponent)].into_iter().find_map(
+            |(winner, first)| {
+                let carriers = self.lessons.recall(self.rules, state, winner, first);
+                Some(Standing::won(
+                    winner,
+                    carriers.into_iter().min_by_key(|carrier| carrier.len())?,
+                ))
+            },
+        )
     }
 
     fn children(&self, state: &State<W>, entry: &Entry<W>) -> Vec<Child<W>> {
@@ -169,16 +199,9 @@ impl<const W: usize> Worker<'_, W> {
         } else if rules.settings.connections {
             match self.connections.search(rules, state, opponent, false) {
                 Reach::Shape(needed) => return Ok(Entry::won(opponent, needed)),
-                Reach::Threats(threats) => {
-                    // The must-play region, from as few cells as a greedy choice finds.
-                    let narrows = |open: Set<W>| move |threat: &&Set<W>| !open.is_within(**threat);
-                    let size =
-                        |t: &&Set<W>, open, carrier| (**t & open).len() + (**t - carrier).len();
-                    while let Some(&threat) =
-                        threats.iter().filter(narrows(open)).min_by_key(|t| size(t, open, carrier))
-                    {
-                        (open, carrier) = (open & threat, carrier | threat);
-                    }
+                Reach::Threats(mut threats) => {
+                    threats.extend(self.lessons.recall(rules, state, opponent, opponent));
+                    narrow(&mut open, &mut carrier, &threats);
                 }
             }
             if open.is_empty() {
@@ -215,6 +238,16 @@ impl<const W: usize> Worker<'_, W> {
             weights(&guessed).map(|(_, weight)| (weight, guessed_costs(state, &guessed, weight)));
         self.total(mover, opponent, &mut entry, moves);
         Ok(entry)
+    }
+}
+
+/// Keeps the moves that answer every threat, and adds to the carrier as few of the threats' cells
+/// as a greedy choice finds.
+fn narrow<const W: usize>(open: &mut Set<W>, carrier: &mut Set<W>, threats: &[Set<W>]) {
+    while let Some(&threat) = (threats.iter().filter(|threat| !open.is_within(**threat)))
+        .min_by_key(|threat| (**threat & *open).len() + (**threat - *carrier).len())
+    {
+        (*open, *carrier) = (*open & threat, *carrier | threat);
     }
 }
 

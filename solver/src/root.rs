@@ -9,6 +9,7 @@ use hexzero_model::Network;
 
 use crate::connections::Connections;
 use crate::guide::Guide;
+use crate::lessons::Lessons;
 use crate::proof::Worker;
 use crate::rules::{Reduced, Rules};
 use crate::set::Set;
@@ -21,6 +22,7 @@ const STINT: u64 = 2000;
 pub struct Prover<const W: usize> {
     rules: Rules<W>,
     table: Table<W>,
+    lessons: Lessons<W>,
     guides: Vec<Guide>,
     progress: Arc<Progress>,
 }
@@ -34,12 +36,18 @@ impl<const W: usize> Prover<W> {
     ) -> Self {
         let rules = Rules::new(board, settings);
         let guides = networks.into_iter().map(|network| Guide::new(&rules, network)).collect();
-        Prover { rules, table: Table::new(settings.megabytes), guides, progress }
+        Prover {
+            lessons: Lessons::new(&rules),
+            rules,
+            table: Table::new(settings.megabytes),
+            guides,
+            progress,
+        }
     }
 
     /// Proves one position on all the threads. Returns its winner and carrier, unless stopped.
     fn prove(&mut self, reduced: &Reduced<W>, stop: Stop) -> Result<Option<(Colour, Set<W>)>> {
-        let Prover { rules, table, guides, progress } = self;
+        let Prover { rules, table, lessons, guides, progress } = self;
         let is_over = AtomicBool::new(false);
         let stop = || is_over.load(Ordering::Relaxed) || stop();
         let work = |guide: &mut Guide, stints: usize| -> Result<Standing<W>> {
@@ -47,6 +55,7 @@ impl<const W: usize> Prover<W> {
             let mut worker = Worker {
                 rules,
                 table,
+                lessons,
                 progress,
                 stop: &stop,
                 guide,

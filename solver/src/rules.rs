@@ -52,6 +52,7 @@ impl<const W: usize> Rules<W> {
         settings.fill_in &= has_no_draws;
         settings.domination &= has_no_draws;
         settings.carriers &= board.ending() == Ending::ShapeWins;
+        settings.lessons &= settings.carriers;
 
         let links = |cell, crosses| {
             board.links(cell).iter().filter(|l| l.crosses == crosses).map(|l| l.to).collect()
@@ -178,15 +179,9 @@ impl<const W: usize> Rules<W> {
 
         let (mut least, mut symmetry) = (state.stones, 0);
         for (bytes, number) in self.images.iter().zip(1..) {
-            let image = |set: Set<W>| {
-                let byte = |index: usize| (set.0[index / 8] >> (index % 8 * 8)) as u8;
-                let images =
-                    bytes.iter().enumerate().map(|(i, images)| images[usize::from(byte(i))]);
-                images.fold(Set::EMPTY, |all, image| all | image)
-            };
-            let black = image(state.stones[0]);
-            if black <= least[0] && [black, image(state.stones[1])] < least {
-                (least, symmetry) = ([black, image(state.stones[1])], number);
+            let black = image(bytes, state.stones[0]);
+            if black <= least[0] && [black, image(bytes, state.stones[1])] < least {
+                (least, symmetry) = ([black, image(bytes, state.stones[1])], number);
             }
         }
         Reduced { state: State { stones: least, ..state }, captured, symmetry }
@@ -206,6 +201,42 @@ impl<const W: usize> Rules<W> {
         }
     }
 
+    /// A set, and its image under each other symmetry.
+    pub fn images(&self, set: Set<W>) -> impl Iterator<Item = Set<W>> {
+        std::iter::once(set).chain(self.images.iter().map(move |bytes| image(bytes, set)))
+    }
+
+    /// The winner's stones and the carrier of a proof, without the cells that are dead or captured
+    /// once the loser has all the others.
+    pub fn essentials(
+        &self,
+        state: &State<W>,
+        winner: Colour,
+        carrier: Set<W>,
+    ) -> (Set<W>, Set<W>) {
+        let (own, loser) = (winner.index(), winner.opponent().index());
+        let mut rest = *state;
+        rest.stones[loser] = self.cells - rest.stones[own] - carrier;
+        let (patterns, mut changed) = (self.board.patterns(), self.cells - rest.stones[loser]);
+        while let Some(cell) = changed.pop() {
+            let digit = |cell| rest.digit(cell);
+            let (fate, mut given) = (patterns.fate(cell, digit), Set::of(cell));
+            if !fate.is_dead {
+                match patterns.captured_with(cell, fate, digit) {
+                    Some((colour, partner)) if colour != winner && digit(cell) == 0 => {
+                        given |= Set::of(partner)
+                    }
+                    _ => continue,
+                }
+            }
+            rest.stones[own] -= given;
+            rest.stones[loser] |= given;
+            changed =
+                given.cells().fold(changed, |all, c| all | self.neighbours(c)) - rest.stones[loser];
+        }
+        (rest.stones[own], self.empty(&rest))
+    }
+
     /// The moves that are no better than some other cell, and those other cells. A cell that a
     /// stone on its neighbour would kill is the weaker of the two, for both players.
     pub fn dominated(&self, state: &State<W>, moves: Set<W>) -> (Set<W>, Set<W>) {
@@ -221,4 +252,11 @@ impl<const W: usize> Rules<W> {
         }
         (worse, better)
     }
+}
+
+/// The image of a set, from those of its bytes.
+fn image<const W: usize>(bytes: &[[Set<W>; 256]], set: Set<W>) -> Set<W> {
+    let byte = |index: usize| (set.0[index / 8] >> (index % 8 * 8)) as u8;
+    let images = bytes.iter().enumerate().map(|(index, images)| images[usize::from(byte(index))]);
+    images.fold(Set::EMPTY, |all, image| all | image)
 }
