@@ -27,6 +27,8 @@ fn analyze_names_the_deciding_mistake_and_keeps_text_as_text() {
     assert!(
         again["moves"][2]["comment"].as_str().unwrap().contains("\u{1}\nBlack wins 0%. A deciding")
     );
+    folder.write("empty.sgf", "\r\n");
+    folder.refuses("analyze empty.sgf", 1, &["is empty"]);
     folder.refuses("analyze missing.sgf", 1, &["no file missing.sgf"]);
     folder.refuses("analyze game.sgf --game hex:4", 1, &["3 by 3"]);
 }

@@ -1,13 +1,13 @@
 //! The games beyond Hex, Y and the cylinder.
 
-mod common;
+mod recorded;
 
-use common::board;
+use recorded::board;
 use hexzero_games::{Colour, Position};
 
 #[test]
 fn recorded_games_end_at_their_last_move_with_their_result() {
-    assert_eq!(common::replay(include_str!("data/relatives.jsonl")), 121);
+    assert_eq!(recorded::replay(include_str!("data/relatives.jsonl")), 121);
 }
 
 #[test]

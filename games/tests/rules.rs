@@ -1,11 +1,11 @@
 //! The rules, against recorded games, a flood fill and the theorems about full boards.
 
-mod common;
+mod recorded;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use common::board;
+use recorded::board;
 use hexzero_games::Colour::{Black, White};
 use hexzero_games::{
     Board, Cell, Colour, Ending, Family, Game, Kind, MoveError, Outcome, Point, Position,
@@ -83,7 +83,7 @@ fn has_shape(position: &Position, colour: Colour) -> bool {
 
 #[test]
 fn recorded_games_end_at_their_last_move_with_their_winner() {
-    assert_eq!(common::replay(include_str!("data/games.jsonl")), 175);
+    assert_eq!(recorded::replay(include_str!("data/games.jsonl")), 175);
 }
 
 #[test]

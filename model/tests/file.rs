@@ -1,12 +1,12 @@
 //! The model file, whole and damaged.
 
-mod common;
+mod sample;
 
 use hexzero_model::Model;
 use serde_json::{Value, json};
 
 fn model() -> Model {
-    common::model("cylinder:5x7", "3x16")
+    sample::model("cylinder:5x7", "3x16")
 }
 
 /// A model file with a change to its header, and with no checksum to give that away.

@@ -1,6 +1,6 @@
 //! The int8 kernels, against each other and against the f32 reference.
 
-mod common;
+mod sample;
 
 use hexzero_games::Board;
 use hexzero_model::encoding::ON_BOARD;
@@ -76,13 +76,13 @@ fn check(weights: &Weights, games: &[&str], logit_tolerance: f32, value_toleranc
 #[test]
 fn kernels_are_identical_and_close_to_the_reference() {
     for architecture in ARCHITECTURES {
-        check(&common::model("hex:7", architecture).weights, &GAMES, 0.08, 0.03);
+        check(&sample::model("hex:7", architecture).weights, &GAMES, 0.08, 0.03);
     }
 }
 
 #[test]
 fn the_largest_board_is_evaluated() {
-    check(&common::model("hex:7", "1x32").weights, &["hex:26"], 0.08, 0.03);
+    check(&sample::model("hex:7", "1x32").weights, &["hex:26"], 0.08, 0.03);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn the_worst_weights_do_not_overflow_sixteen_bits() {
 
 #[test]
 fn an_answer_does_not_depend_on_the_rest_of_the_batch() {
-    let weights = common::model("hex:7", "3x32").weights;
+    let weights = sample::model("hex:7", "3x32").weights;
     for kernel in Kernel::available() {
         let fresh = Native::new(&weights, kernel).unwrap();
         // In a batch of a rectangle, the two players' views leave different squares empty.

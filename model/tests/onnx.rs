@@ -1,6 +1,6 @@
 //! The ONNX export, run by ONNX Runtime. `HEXZERO_TEST_PYTHON` names a Python that has it.
 
-mod common;
+mod sample;
 
 use std::collections::HashMap;
 use std::fs;
@@ -74,7 +74,7 @@ fn onnx_runtime_agrees_with_the_reference_at_every_size_and_can_quantise() {
         ["cylinder:5x7", "cylinder:3x1", "cylinder:6x4"],
         ["misere-projective:3", "misere-projective:4", "misere-projective:5"],
     ] {
-        let model = common::model(games[0], "4x16");
+        let model = sample::model(games[0], "4x16");
         let mut cases = games.map(|game| positions(game, 6));
         let boards = cases.each_ref().map(|(batch, rows, columns)| planes(batch, *rows, *columns));
         let folder = tempfile::tempdir().unwrap();
@@ -105,7 +105,7 @@ fn onnx_runtime_agrees_with_the_reference_at_every_size_and_can_quantise() {
 fn the_example_plays_a_legal_game_and_its_encoding_gives_the_references_answers() {
     let python = std::env::var_os("HEXZERO_TEST_PYTHON").expect("run this through scripts/test");
     for game in ["hex:5", "hex:8", "y:5", "y:9", "cylinder:3x6", "cylinder:5x7"] {
-        let (model, folder) = (common::model(game, "4x16"), tempfile::tempdir().unwrap());
+        let (model, folder) = (sample::model(game, "4x16"), tempfile::tempdir().unwrap());
         fs::write(folder.path().join("net.onnx"), model.to_onnx().unwrap()).unwrap();
         let output = Command::new(&python)
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.py"))

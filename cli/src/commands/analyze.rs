@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use hexzero_records::{Hints, MAX_MEGABYTES, Record};
 use hexzero_search::Effort;
 
@@ -25,8 +25,11 @@ pub fn record(source: &str, hints: Hints) -> Result<Record> {
         }
         _ => return Record::read(source, hints).context("that is not a file, nor a record"),
     };
-    text.and_then(|text| Record::read(&text, hints))
-        .with_context(|| format!("cannot read {source}"))
+    let read = |text: String| {
+        ensure!(!text.trim().is_empty(), "it is empty: save the game again");
+        Record::read(&text, hints)
+    };
+    text.and_then(read).with_context(|| format!("cannot read {source}"))
 }
 
 pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
