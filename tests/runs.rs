@@ -1,6 +1,6 @@
 //! Starting, stopping, resuming and watching a run.
 
-use crate::program::{Folder, TINY, count, python, success, wait_until};
+use crate::program::{Folder, TINY, count, python, source, success, wait_until};
 
 #[test]
 fn each_game_ends_with_a_rated_model_and_its_counts() {
@@ -42,6 +42,21 @@ fn a_resumed_run_keeps_its_settings_and_takes_new_ones() {
     assert_eq!(after["settings"]["trainer.batch"], 32);
     assert_eq!(after["settings"]["selfplay.simulations"], 9);
     assert_eq!(after["settings"]["net"], "1x16");
+}
+
+#[test]
+fn a_checkpoint_moves_between_the_native_kernels_and_libtorch() {
+    let folder = Folder::new();
+    folder.run(&format!("train hex:5 --run r --steps 600 {TINY}"));
+    let score = format!("score r@latest '{}'", source("positions/hex-5.jsonl"));
+    let mark = || folder.json(&score)["policy"].as_f64().unwrap();
+    let before = mark();
+    for (backend, int8) in [("libtorch", false), ("native", true)] {
+        let device = format!("--set device.backend={backend} --set device.int8_gradients={int8}");
+        folder.run(&format!("train hex:5 --run r --steps 4 --device cpu {device}"));
+        assert!(before > 0.5 && (mark() - before).abs() < 0.1, "{before}, then {}", mark());
+    }
+    assert_eq!(folder.status("r")["steps"], 608);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 mod recorded;
 
-use recorded::board;
 use hexzero_games::{Colour, Position};
+use recorded::board;
 
 #[test]
 fn recorded_games_end_at_their_last_move_with_their_result() {

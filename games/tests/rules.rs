@@ -5,7 +5,6 @@ mod recorded;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use recorded::board;
 use hexzero_games::Colour::{Black, White};
 use hexzero_games::{
     Board, Cell, Colour, Ending, Family, Game, Kind, MoveError, Outcome, Point, Position,
@@ -13,6 +12,7 @@ use hexzero_games::{
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
+use recorded::board;
 
 /// Every board of up to six columns and rows, and a large one of each kind.
 fn boards() -> Vec<Arc<Board>> {

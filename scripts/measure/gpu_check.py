@@ -116,6 +116,12 @@ def check_training(hexzero: Hexzero, device: str, form: Form, run: Path) -> bool
     learned = bool(score["policy"] >= form.least_policy)
     verdict = "ok" if learned else f"FAILED: it should reach {form.least_policy:.0%}"
     row("winning moves of the raw policy", f"{score['policy']:.1%} {verdict}")
+    hexzero.run(
+        *("train", form.game, "--steps", 1, "--run", run, "--device", "cpu"),
+        *("--set", "device.backend=native", "--set", "trainer.window_megabytes=10"),
+        *("--set", "evaluator.gate_pairs=2", "--set", "evaluator.rating_pairs=1"),
+    )
+    row("its checkpoint goes on with the CPU", "ok")
     return check_answers(hexzero, device, "the trained net", "--model", run) and learned
 
 
