@@ -28,8 +28,6 @@ def test_real_pip_installs_the_cpu_subset_and_the_tools(machine: Machine) -> Non
     machine.use_real_pip()
     machine.publish_torch("2.11.0+cpu")
     machine.publish("pytest", "1.0", ["pytest.py"])
-    assert machine.calls("eslint")
-    assert machine.calls("tsc")
     write(machine.repository / "scripts/setup/requirements.txt", "pytest==1.0\n")
     write(machine.home / "pip.py", "raise SystemExit('a file in the working folder')")
     errors = machine.run("test")
@@ -212,6 +210,8 @@ def test_the_tools_are_installed_once_for_each_list(machine: Machine) -> None:
     checks = [" ".join(call.split()[:2]) for call in machine.calls()[1:-3]]
     assert checks == ["cargo fmt", "cargo clippy", "ruff check", "ruff format", "mypy"]
     assert "start.sh" in machine.calls("shellcheck")[0]
+    assert machine.calls("eslint")
+    assert machine.calls("tsc")
     write(machine.repository / "scripts/setup/requirements.txt", "another\n")
     machine.run("lint", status=101, FAKE_CARGO_FAILS="clippy")
     assert machine.calls("pip install")
