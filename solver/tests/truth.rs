@@ -61,7 +61,7 @@ fn every_kind_of_pruning_agrees_with_minimax_in_every_game() {
                     fill_in,
                     domination,
                     carriers,
-                    lessons: bits % 5 != 0,
+                    lessons: !bits.is_multiple_of(5),
                     symmetries,
                 };
                 solver(&empty, 1 + bits % 3 / 2, settings)
