@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
+mod annotation;
 mod bot;
 // It reads its commands on a second thread, from a pipe, and a browser has neither.
 #[cfg(not(target_family = "wasm"))]

@@ -23,7 +23,7 @@ pub struct Advice {
     /// The main line, from that move on.
     pub line: Vec<String>,
     #[serde(skip)]
-    cells: Vec<Cell>,
+    pub(crate) cells: Vec<Cell>,
 }
 
 /// One move of the game.
@@ -190,7 +190,7 @@ fn deciding(moves: &[Reviewed], result: Option<Outcome>) -> Vec<usize> {
     numbers.split_off(numbers.len().saturating_sub(3))
 }
 
-fn percent(share: f32) -> String {
+pub(crate) fn percent(share: f32) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
@@ -198,27 +198,6 @@ impl Review {
     /// The names of those who ended as Black and as White.
     pub fn last_players(&self) -> [&str; 2] {
         [self.sides_swapped, !self.sides_swapped].map(|i| self.players[usize::from(i)].as_str())
-    }
-
-    /// The record, with what the review says added to its comments.
-    pub fn annotate(&self, record: &Record) -> Record {
-        let mut annotated = record.clone();
-        for reviewed in &self.moves {
-            let mut said = format!("Black wins {}.", percent(reviewed.black_win_rate));
-            if self.deciding.contains(&reviewed.number) {
-                said += " A deciding mistake.";
-            } else if reviewed.mistake {
-                said += " A mistake.";
-            }
-            if let Some(advice) = reviewed.advice.as_ref().filter(|_| reviewed.loss > 0.0) {
-                let line = Coordinates::HexGui.names(record.board(), &advice.cells);
-                let rate = percent(advice.best_win_rate);
-                said += &format!(" Better: {line} ({rate} for {}).", reviewed.colour);
-            }
-            let comment = annotated.comment_after(reviewed.number);
-            *comment = format!("{comment}\n{said}").trim().to_owned();
-        }
-        annotated
     }
 }
 

@@ -3,6 +3,7 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod coordinates;
+mod link;
 mod move_list;
 mod record;
 mod sgf;
@@ -50,10 +51,16 @@ impl Record {
             "it is larger than the limit of {MAX_MEGABYTES} MB"
         );
         let text = text.trim_start_matches('\u{feff}');
-        match sgf::start(text) {
-            Some(start) => sgf::read(text, start, hints),
-            None => move_list::read(text, hints),
+        let mut record = match (sgf::start(text), link::start(text)) {
+            (Some(start), _) => sgf::read(text, start, hints),
+            (None, Some(start)) => link::read(text, start, hints),
+            (None, None) => move_list::read(text, hints),
+        }?;
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            record.notes.push("some letters are lost, as the record was not saved as UTF-8".into());
+            record.has_lost_letters = true;
         }
+        Ok(record)
     }
 }
 
@@ -63,6 +70,12 @@ fn place(text: &str, offset: usize) -> String {
     let lines = before.split(['\n', '\r']);
     let column = lines.clone().next_back().map_or(0, |line| line.chars().count());
     format!("line {}, column {}", lines.count(), column + 1)
+}
+
+/// The number that a text begins with, and the rest.
+fn number(text: &str) -> (Option<usize>, &str) {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    (text[..text.len() - rest.len()].parse().ok(), rest)
 }
 
 /// The start of a user's text, for a message.

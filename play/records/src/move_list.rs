@@ -2,124 +2,153 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hexzero_games::{Board, Colour, Game, Kind};
 
-use crate::{Action, Hints, Record, excerpt, place};
+use crate::{Action, Hints, Record, excerpt, number, place};
 
-/// What may stand between moves. The last three are a link's comma and colon, escaped or not.
-const SEPARATORS: [&str; 10] = [",", ";", ".", "\"", "'", ">", ")", "%2c", "%3a", ":"];
+/// What may stand between moves, beside white space.
+const SEPARATORS: [char; 14] =
+    [',', ';', '.', '"', '\'', '<', '>', '(', ')', '[', ']', '-', '|', ':'];
 /// The words of a list. One that begins another comes after it.
 const WORDS: [&str; 6] = ["swap-pieces", "swap-sides", "swap", "pass", "resign", "forfeit"];
-/// The most lines that a link is wrapped over.
-const MOST_LINES: usize = 50;
+
+/// A piece of a list.
+enum Token<'a> {
+    /// White space or a separator.
+    Gap,
+    /// A move's number. It is `bare` without a full stop or the like.
+    Number {
+        bare: Option<usize>,
+    },
+    /// A cell, or one of the [`WORDS`].
+    Word(&'a str),
+    /// hexworld's `:s`, or with a capital its swap of sides.
+    Swap,
+    Resign(Colour),
+}
+
+/// The token that a text in small letters begins with, and its length.
+fn token(text: &str) -> Option<(Token<'_>, usize)> {
+    let after_colon = text.strip_prefix(':').or(text.strip_prefix("%3a"));
+    if let Some(rest) = after_colon.filter(|rest| word(rest).is_none()) {
+        let colon = text.len() - rest.len();
+        return Some(match rest.as_bytes() {
+            [b's', ..] => (Token::Swap, colon + 1),
+            [b'p', ..] => (Token::Word("pass"), colon + 1),
+            [b'r' | b'f', b'b', ..] => (Token::Resign(Colour::Black), colon + 2),
+            [b'r' | b'f', b'w', ..] => (Token::Resign(Colour::White), colon + 2),
+            _ => (Token::Gap, colon),
+        });
+    }
+    let first = text.chars().next()?;
+    if first.is_whitespace() || SEPARATORS.contains(&first) {
+        return Some((Token::Gap, first.len_utf8()));
+    } else if text.starts_with("%2c") || text.starts_with("%3a") {
+        return Some((Token::Gap, 3));
+    } else if let (Some(count), rest) = number(text) {
+        let bare = rest.starts_with([' ', '\t']).then_some(count);
+        let is_number = bare.is_some() || rest.starts_with(['.', ')', ':']);
+        return is_number.then_some((Token::Number { bare }, text.len() - rest.len()));
+    }
+    word(text).map(|word| (Token::Word(word), word.len()))
+}
+
+fn word(text: &str) -> Option<&str> {
+    match text.as_bytes() {
+        [b'a'..=b'z', b'0'..=b'9', ..] => Some(&text[..text.len() - number(&text[1..]).1.len()]),
+        _ => WORDS.into_iter().find(|word| text.starts_with(word)),
+    }
+}
+
+/// How far a text goes on in the form of moves, legal or not, if it has any.
+pub fn length_of_moves(text: &str) -> Option<usize> {
+    let (lower, mut at, mut end) = (text.to_ascii_lowercase(), 0, None);
+    while let Some((token, length)) = token(&lower[at..]) {
+        at += length;
+        if !matches!(token, Token::Gap | Token::Number { .. }) {
+            end = Some(at);
+        }
+    }
+    end
+}
 
 pub fn read(text: &str, hints: Hints) -> Result<Record> {
-    let lower = text.to_ascii_lowercase();
-    let Some(address) = ["hexworld", "trmph", "://"].iter().find_map(|sign| lower.find(sign))
-    else {
-        let game = hints.game.or(hints.usual_game).unwrap_or(Game::new(Kind::HEX, 11, 11)?);
-        return moves(text, 0..text.len(), game, hints);
-    };
-    ensure!(!lower.contains("havannah"), "the link is to a game of Havannah, not of Hex");
-    let start = lower[address..].find('#').map(|hash| address + hash + 1).context(
-        "the link holds no moves: give a hexworld or trmph link with its # part, or save the game \
-         as a file",
-    )?;
-    let end = lower[start..].find(char::is_whitespace).map_or(text.len(), |length| start + length);
-    let comma = [",", "%2c"].iter().filter_map(|comma| lower[start..end].find(comma)).min();
-    let header = &lower[start..comma.map_or(end, |length| start + length)];
-    // Flags for the display follow the size.
-    let (columns, rest) = number(header);
-    let rows = rest.strip_prefix('x').map_or(columns, |rest| number(rest).0);
-    let game = columns
-        .zip(rows)
-        .context("the board's size must follow the #")
-        .and_then(|(columns, rows)| hints.game_on(columns, rows))
-        .with_context(|| place(text, start))?;
-    // Mail wraps a long link, so it goes on over each further line that is one word of moves.
-    let (start, mut end) = (start + header.len(), end);
-    let mut record = moves(text, start..end, game, hints);
-    for line in text[end..].split_inclusive('\n').skip(1).take(MOST_LINES) {
-        let word = line.trim();
-        if word.is_empty() || word.contains(char::is_whitespace) {
-            break;
-        }
-        end += text[end..].find(word).unwrap_or(0) + word.len();
-        let joined: String = text[start..end].split_whitespace().collect();
-        record = moves(&joined, 0..joined.len(), game, hints).or(record);
+    let first_line = text.trim_start().lines().next().unwrap_or_default().trim_end();
+    let is_tag = |(name, _): (&str, &str)| name[1..].bytes().all(|c| c.is_ascii_alphabetic());
+    ensure!(
+        !(first_line.starts_with('[') && first_line.split_once(" \"").is_some_and(is_tag)),
+        "it is a PGN file, which does not say its board: give its moves alone, with the game"
+    );
+    let game = hints.game.or(hints.usual_game).unwrap_or(Game::new(Kind::HEX, 11, 11)?);
+    List::joined(text, std::slice::from_ref(&(0..text.len()))).play(0, game, hints, false)
+}
+
+/// Some parts of a user's text, run together.
+pub struct List<'a> {
+    pub text: String,
+    whole: &'a str,
+    parts: Vec<Range<usize>>,
+}
+
+impl<'a> List<'a> {
+    pub fn joined(whole: &'a str, parts: &[Range<usize>]) -> List<'a> {
+        let text = parts.iter().map(|part| &whole[part.clone()]).collect();
+        List { text, whole, parts: parts.to_vec() }
     }
-    record
-}
 
-/// The number that a text begins with, and the rest.
-fn number(text: &str) -> (Option<usize>, &str) {
-    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    (text[..text.len() - rest.len()].parse().ok(), rest)
-}
-
-fn moves(text: &str, range: Range<usize>, game: Game, hints: Hints) -> Result<Record> {
-    let mut record = Record::new(&Board::new(game));
-    let lower = text.to_ascii_lowercase();
-    let has_small_letters = text[range.clone()] != text[range.clone()].to_ascii_uppercase();
-    let (mut rest, mut after_colon) = (&lower[range.clone()], false);
-    loop {
-        rest = rest.trim_start();
-        if let Some(separator) = SEPARATORS.iter().find(|&separator| rest.starts_with(separator)) {
-            (rest, after_colon) = (&rest[separator.len()..], [":", "%3a"].contains(separator));
-            continue;
-        } else if let (Some(_), after) = number(rest) {
-            // A move's number.
-            if after.starts_with(['.', ')', ':', ' ', '\t']) {
-                rest = after;
-                continue;
-            }
-        }
-        if rest.is_empty() {
-            return Ok(record);
-        }
-        let offset = range.end - rest.len();
-        let is_capital = has_small_letters && text[offset..].starts_with('S');
-        let length = step(&mut record, rest, std::mem::take(&mut after_colon), is_capital, hints)
-            .with_context(|| {
-            format!("{} (move {})", place(text, offset), record.steps().len() + 1)
-        })?;
-        rest = &rest[length..];
+    /// Where one of its bytes lies in the user's text.
+    fn place(&self, offset: usize) -> String {
+        place(self.whole, self.parts.iter().cloned().flatten().nth(offset).unwrap_or(0))
     }
-}
 
-/// Plays the move that `text` begins with, and returns its length.
-fn step(
-    record: &mut Record,
-    text: &str,
-    after_colon: bool,
-    is_capital: bool,
-    hints: Hints,
-) -> Result<usize> {
-    let (board, mover) = (record.board(), record.position().to_move());
-    let word = WORDS.into_iter().find(|word| text.starts_with(word));
-    let (length, colour, action) = match (word, text.as_bytes()) {
-        (Some("swap"), _) => (4, mover, Action::swap(board)),
-        (Some(word), _) => (word.len(), mover, Action::parse(word, board, hints.coordinates)?),
-        (_, [b'a'..=b'z', b'0'..=b'9', ..]) => {
-            let name = &text[..text.len() - number(&text[1..]).1.len()];
-            let cell = hints.coordinates.cell(board, name).map_err(|error| match hints.game {
-                Some(_) => error,
-                None => anyhow::anyhow!("{error} (--game names another board)"),
-            })?;
-            (name.len(), mover, Action::Stone(cell))
+    /// Plays the moves from a byte on. `repeats_swap` makes the first cell a swap if it comes twice.
+    pub fn play(
+        &self,
+        from: usize,
+        game: Game,
+        hints: Hints,
+        repeats_swap: bool,
+    ) -> Result<Record> {
+        let (mut record, lower) = (Record::new(&Board::new(game)), self.text.to_ascii_lowercase());
+        let has_small_letters = self.text[from..].contains(|c: char| c.is_ascii_lowercase());
+        let mut at = from;
+        while at < lower.len() {
+            let (board, mover) = (record.board().clone(), record.position().to_move());
+            let (start, number) = (at, record.steps().len() + 1);
+            let mut step = || {
+                let found = token(&lower[start..]).filter(|(token, _)| {
+                    !matches!(token, Token::Number { bare: Some(bare) } if *bare > number)
+                });
+                let Some((token, length)) = found else {
+                    bail!(
+                        "{} is not a move: write cells such as a1, swap, pass or resign, or give \
+                         SGF or a link",
+                        excerpt(lower[start..].split_whitespace().next().unwrap_or_default())
+                    );
+                };
+                at += length;
+                match token {
+                    Token::Gap | Token::Number { .. } => Ok(()),
+                    Token::Swap if has_small_letters && self.text[..at].ends_with('S') => {
+                        record.push(mover, Action::SwapSides)
+                    }
+                    Token::Swap | Token::Word("swap") => record.push(mover, Action::swap(&board)),
+                    Token::Resign(colour) => record.push(colour, Action::Resign),
+                    Token::Word(word) => {
+                        let action = Action::parse(word, &board, hints.coordinates);
+                        let action = action.map_err(|error| match hints.game {
+                            Some(_) => error,
+                            None => anyhow!("{error} (--game names another board)"),
+                        })?;
+                        let swaps =
+                            repeats_swap && record.may_swap() && record.steps()[0].action == action;
+                        record.push(mover, if swaps { Action::swap(&board) } else { action })
+                    }
+                }
+            };
+            step().with_context(|| format!("{} (move {number})", self.place(start)))?;
         }
-        // hexworld writes :S for a swap of sides.
-        (_, [b's', ..]) if after_colon && is_capital => (1, mover, Action::SwapSides),
-        (_, [b's', ..]) if after_colon => (1, mover, Action::swap(board)),
-        (_, [b'p', ..]) if after_colon => (1, mover, Action::Pass),
-        (_, [b'r' | b'f', b'b', ..]) if after_colon => (2, Colour::Black, Action::Resign),
-        (_, [b'r' | b'f', b'w', ..]) if after_colon => (2, Colour::White, Action::Resign),
-        _ => bail!(
-            "{} is not a move: write cells such as a1, swap, pass or resign, or give SGF or a link",
-            excerpt(text.split_whitespace().next().unwrap_or(text))
-        ),
-    };
-    record.push(colour, action)?;
-    Ok(length)
+        Ok(record)
+    }
 }

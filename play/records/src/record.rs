@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use hexzero_games::{Board, Cell, Colour, MoveError, Outcome, Position};
 
 use crate::Coordinates;
+use crate::sgf::Source;
 
 /// Far more than a full board of the largest size takes.
 const MAX_STEPS: usize = 5000;
@@ -82,6 +83,11 @@ pub struct Record {
     pub stated_result: Option<Outcome>,
     /// What somebody said about the whole game.
     pub comment: String,
+    /// What the reader left out, for the user to hear of.
+    pub notes: Vec<String>,
+    pub(crate) has_lost_letters: bool,
+    /// The SGF that it was read from, and how many of its first steps are still that file's.
+    source: Option<(Arc<Source>, usize)>,
 }
 
 impl Record {
@@ -93,6 +99,9 @@ impl Record {
             players: Default::default(),
             stated_result: None,
             comment: String::new(),
+            notes: Vec::new(),
+            has_lost_letters: false,
+            source: None,
         }
     }
 
@@ -130,14 +139,35 @@ impl Record {
         self.position_after(self.steps.len())
     }
 
-    /// The comment on the position after the first `steps` entries.
-    pub fn comment_after(&mut self, steps: usize) -> &mut String {
-        self.steps[..steps].last_mut().map_or(&mut self.comment, |step| &mut step.comment)
+    /// Notes some text that stands beside what was `read`, if it says anything.
+    pub(crate) fn note_unread(&mut self, read: &str, text: &str) {
+        if text.contains(char::is_alphanumeric) {
+            let text = crate::excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+            self.notes.push(format!("only {read} is read, and not the text {text}"));
+        }
     }
 
-    /// The result: by the rules, else by resignation, else as stated.
+    /// Adds a line to the comment on the last position.
+    pub(crate) fn add_comment(&mut self, said: &str) {
+        let comment = self.steps.last_mut().map_or(&mut self.comment, |step| &mut step.comment);
+        *comment += if comment.is_empty() || said.is_empty() { "" } else { "\n" };
+        *comment += said;
+    }
+
+    /// Changes the comment of an entry. The first is number 0.
+    pub fn edit_comment(&mut self, step: usize, edit: impl Fn(&str) -> String) {
+        self.steps[step].comment = edit(&self.steps[step].comment);
+        if let Some((source, _)) = self.source.as_mut().filter(|(_, unchanged)| step < *unchanged) {
+            Arc::make_mut(source).edit_comment(step, edit);
+        }
+    }
+
+    /// The result: by the rules, else by resignation, else as stated. Of several resignations with
+    /// no play between them, the first counts.
     pub fn result(&self) -> Option<Outcome> {
-        let resigned = self.steps.last().filter(|step| step.action == Action::Resign);
+        let is_idle = |step: &&Step| matches!(step.action, Action::Resign | Action::Pass);
+        let last = self.steps.iter().rev().take_while(is_idle);
+        let resigned = last.filter(|step| step.action == Action::Resign).last();
         let resigned = resigned.map(|step| Outcome::Win(step.colour.opponent()));
         self.position().outcome().or(resigned).or(self.stated_result)
     }
@@ -185,6 +215,23 @@ impl Record {
 
     /// Takes the last entry back, if there is one.
     pub fn undo(&mut self) -> Option<Step> {
-        self.steps.pop()
+        let step = self.steps.pop();
+        if let Some((_, unchanged)) = &mut self.source {
+            *unchanged = self.steps.len().min(*unchanged);
+        }
+        step
+    }
+
+    /// Whether writing it as SGF loses nothing of the text that it was read from.
+    pub fn is_whole(&self) -> bool {
+        !self.has_lost_letters && (self.source.is_some() || self.notes.is_empty())
+    }
+
+    pub(crate) fn source(&self) -> Option<(&Source, usize)> {
+        self.source.as_ref().map(|(source, unchanged)| (&**source, *unchanged))
+    }
+
+    pub(crate) fn set_source(&mut self, source: Source) {
+        self.source = Some((Arc::new(source), self.steps.len()));
     }
 }

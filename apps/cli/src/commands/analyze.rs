@@ -1,6 +1,6 @@
 //! `analyze`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_records::{Hints, MAX_MEGABYTES, Record};
@@ -11,15 +11,21 @@ use crate::arguments::Analyze;
 use crate::display::Display;
 use crate::{files, models, report};
 
-/// The record that an argument names or holds.
+/// The record that an argument names or holds. It warns of whatever it leaves out.
 pub fn record(source: &str, hints: Hints) -> Result<Record> {
+    let record = read(source, hints)?;
+    record.notes.iter().for_each(|note| report::say(format!("warning: {note}")));
+    Ok(record)
+}
+
+fn read(source: &str, hints: Hints) -> Result<Record> {
     let (path, lower) = (Path::new(source), source.to_ascii_lowercase());
     let text = match source {
         "-" => files::read_from(std::io::stdin(), MAX_MEGABYTES),
         _ if path.exists() => files::read(path, MAX_MEGABYTES),
         _ if !source.contains(['#', '(', ':'])
             && (source.contains('/')
-                || [".sgf", ".hsgf", ".txt"].iter().any(|end| lower.ends_with(end))) =>
+                || [".sgf", ".hsgf", ".txt", ".pgn"].iter().any(|end| lower.ends_with(end))) =>
         {
             bail!("there is no file {source}: check its path")
         }
@@ -32,13 +38,27 @@ pub fn record(source: &str, hints: Hints) -> Result<Record> {
     text.and_then(read).with_context(|| format!("cannot read {source}"))
 }
 
+/// Fails if writing the review would destroy some of the file that it is of.
+fn check_outputs(source: &Path, record: &Record, Analyze { svg, sgf, .. }: &Analyze) -> Result<()> {
+    let is_source = |path: &Option<PathBuf>| path.iter().any(|path| files::is_same(path, source));
+    let name = source.display();
+    ensure!(!is_source(svg), "--svg would write over the record {name}: name another file");
+    ensure!(svg.is_none() || svg != sgf, "--svg and --sgf name the same file: name another");
+    ensure!(
+        !is_source(sgf) || record.is_whole(),
+        "--sgf would write over {name}, not all of which could be read: name another file"
+    );
+    Ok(())
+}
+
 pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let Analyze { record: words, game, model, thought, coordinates, json, svg, sgf, compute } =
         arguments;
     let named = model.as_deref().map(models::load).transpose()?;
     let usual_game = named.iter().flatten().map(|model| model.game).next();
-    let record =
-        record(&words.join(" "), Hints { game: *game, usual_game, coordinates: *coordinates })?;
+    let source = words.join(" ");
+    let record = record(&source, Hints { game: *game, usual_game, coordinates: *coordinates })?;
+    check_outputs(Path::new(&source), &record, arguments).map_err(report::usage)?;
     let game = record.board().game();
     let model = named.map_or_else(|| models::load_or_shipped(None, game), Ok)?;
     model.iter().try_for_each(|model| model.check_plays(game))?;
@@ -48,12 +68,13 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let progress = |done| display.update(done, format!("{:.0}% reviewed", 100.0 * done), &[]);
     let review = bot.review(&record, |_| effort, progress)?;
     drop(display);
-    report::print_either(*json, &review)?;
+    // The files are written even if the reader of the results has left.
+    let printed = report::print_either(*json, &review);
     if let Some(path) = svg {
         files::write(path, hexzero_pictures::review_sheet(&review, &record))?;
     }
     if let Some(path) = sgf {
         files::write(path, review.annotate(&record).to_sgf())?;
     }
-    Ok(())
+    printed
 }

@@ -1,135 +1,139 @@
-//! SGF, as HexGui, the Olympiads and Little Golem write it.
+//! SGF, as HexGui, the Olympiads, Little Golem and Morat write it.
 
+mod dialect;
 mod syntax;
+mod tree;
 mod write;
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
-use hexzero_games::{Board, Colour, Game, Outcome};
+use hexzero_games::{Board, Cell, Colour, Outcome, Point};
 
-use crate::{Action, Coordinates, Hints, Record, excerpt, place};
+use crate::{Action, Coordinates, Hints, Record, place};
+use dialect::Dialect;
 pub use syntax::start;
-use syntax::{Node, Property};
+use tree::{Node, Property, Tree};
 
-fn find<'a>(node: &'a Node, name: &str) -> Option<&'a Property> {
-    node.iter().find(|property| property.name == name)
+/// The most cells that a game's set-up may name. A few bytes can name a whole board.
+const MOST_SET_UP: usize = 1_000_000;
+
+/// The file that a record was read from, so that nothing of it is lost in writing it again.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The first game, in the form that is written.
+    tree: Tree,
+    /// For each step that it had, the node that holds it.
+    nodes: Vec<usize>,
+    /// The text before and after that game.
+    around: [String; 2],
 }
 
-fn is_move(property: &&Property) -> bool {
-    ["B", "W"].contains(&property.name.as_str())
+impl Source {
+    /// Changes the comment of the node that holds a step.
+    pub fn edit_comment(&mut self, step: usize, edit: impl Fn(&str) -> String) {
+        let node = &mut self.tree.0[self.nodes[step]];
+        node.set("C", &edit(&node.comment()));
+    }
+}
+
+fn mover(property: &Property) -> Colour {
+    Colour::BOTH[usize::from(property.name == "W")]
 }
 
 pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
-    let nodes = syntax::main_line(text, start)?;
-    let root = |name| find(&nodes[0], name).map(|property| property.values[0].trim());
-    let lower = |name| root(name).unwrap_or_default().to_ascii_lowercase();
-    let moves: Vec<&Property> = nodes.iter().flatten().filter(is_move).collect();
-    let opens_as_little_golem = moves.first().is_some_and(|first| {
-        first.name == "W" && !first.values[0].contains(|c: char| c.is_ascii_digit())
-    });
-    let little_golem =
-        root("GM").is_none() && (lower("SO").contains("littlegolem") || opens_as_little_golem);
-    let ruled_game = root("RU").and_then(|rules| rules.parse::<Game>().ok());
-    let coordinates = match ruled_game.is_some() || lower("AP").starts_with("hexgui") {
-        true => Coordinates::HexGui,
-        false => hints.coordinates,
-    };
+    let (mut tree, after) = syntax::game(text, start)?;
+    let dialect = Dialect::of(text, &tree, hints)?;
+    let board = Board::new(dialect.game);
+    dialect.correct_moves(&mut tree, &board);
 
-    let board = Board::new(game(text, &nodes[0], ruled_game, hints)?);
     let mut record = Record::new(&board);
-    record.players = ["PB", "PW"].map(|name| root(name).unwrap_or_default().to_owned());
-    record.stated_result = match lower("RE").split('+').next() {
-        Some("b") => Some(Outcome::Win(Colour::Black)),
-        Some("w") => Some(Outcome::Win(Colour::White)),
+    let name = |name| Some(tree.find(name)?.texts().next()?.trim().to_owned());
+    record.players = ["PB", "PW"].map(|player| name(player).unwrap_or_default());
+    record.stated_result = match tree.word("RE").split('+').next() {
         Some("0" | "draw") => Some(Outcome::Draw),
-        _ => None,
+        winner => winner.and_then(|winner| winner.parse().ok()).map(Outcome::Win),
     };
-    let colour = |tag: &Property| Colour::BOTH[usize::from((tag.name == "W") != little_golem)];
-    let mut movers = moves.iter().map(|property| colour(property)).peekable();
-    for node in &nodes {
-        set_up(&mut record, text, node, coordinates, movers.peek().copied())?;
-        for property in node.iter().filter(is_move) {
-            movers.next();
-            let next_mover = movers.peek().copied();
-            let word = property.values[0].trim().to_ascii_lowercase();
-            let action = match (word.as_str(), next_mover) {
-                ("", _) => Ok(Action::Pass),
-                ("swap", _) if little_golem => Ok(Action::swap(&board)),
-                // Both words have both meanings. The colour of the next move tells which.
-                ("swap" | "swap-pieces", Some(Colour::White)) | ("swap", None) => {
-                    Ok(Action::SwapSides)
-                }
-                ("swap" | "swap-pieces", Some(Colour::Black)) => Ok(Action::SwapPieces),
-                ("swap-pieces", None) => Ok(Action::swap(&board)),
-                _ => Action::parse(&word, &board, coordinates),
-            };
-            let number = record.steps().len() + 1;
-            action
-                .and_then(|action| record.push(colour(property), action))
-                .with_context(|| format!("{} (move {number})", place(text, property.offset)))?;
-        }
-        if let Some(said) = find(node, "C") {
-            let comment = record.comment_after(record.steps().len());
-            *comment += if comment.is_empty() { "" } else { "\n" };
-            *comment += &said.values[0];
-        }
+    let mut reader = Reader { text, coordinates: dialect.coordinates, set_up_cells: 0 };
+    let nodes = reader.main_line(&tree, &mut record)?;
+    if syntax::start(after).is_some() {
+        record.notes.push("only the first game of the file is read".into());
+    } else {
+        record.note_unread("the game", after);
     }
+    record.note_unread("the game", &text[..start]);
+    dialect.rename_cells(&mut tree, &board);
+    write::describe(&mut tree, &board);
+    let around = [text[..start].trim_start(), after.trim()].map(|text| text.replace("\r\n", "\n"));
+    record.set_source(Source { tree, nodes, around });
     Ok(record)
 }
 
-fn game(text: &str, root: &Node, ruled: Option<Game>, hints: Hints) -> Result<Game> {
-    if let Some(kind) = find(root, "GM") {
-        let (here, kind) = (place(text, kind.offset), kind.values[0].trim());
-        ensure!(kind == "11", "{here}: GM is {}, and a record of Hex has GM[11]", excerpt(kind));
-    }
-    if let Some(ruled) = ruled {
-        let other = hints.game.unwrap_or(ruled);
-        ensure!(other == ruled, "the record is of {ruled}, not {other}: give no game");
-        return Ok(ruled);
-    }
-    let Some(size) = find(root, "SZ") else { return hints.game.map_or(hints.game_on(11, 11), Ok) };
-    let written = &size.values[0];
-    let (columns, rows) = written.split_once(':').unwrap_or((written, written));
-    (columns.trim().parse().ok().zip(rows.trim().parse().ok()))
-        .with_context(|| format!("{} is no size: write SZ[11] or SZ[7:5]", excerpt(written)))
-        .and_then(|(columns, rows)| hints.game_on(columns, rows))
-        .with_context(|| place(text, size.offset))
+struct Reader<'a> {
+    text: &'a str,
+    coordinates: Coordinates,
+    set_up_cells: usize,
 }
 
-/// Adds a node's set-up stones and its player to move, if they change anything. After stones
-/// with no `PL`, it is the turn of whoever does move next.
-fn set_up(
-    record: &mut Record,
-    text: &str,
-    node: &Node,
-    coordinates: Coordinates,
-    next_mover: Option<Colour>,
-) -> Result<()> {
-    let position = record.position();
-    let (mut changes, mut to_move) = (Vec::new(), position.to_move());
-    for property in node {
-        let here = || place(text, property.offset);
-        let stone = match property.name.as_str() {
-            "AB" => Some(Colour::Black),
-            "AW" => Some(Colour::White),
-            "AE" => None,
-            "PL" => {
-                let colour = property.values[0].parse().ok();
-                to_move = colour.with_context(|| format!("{}: write PL[B] or PL[W]", here()))?;
-                continue;
+impl Reader<'_> {
+    /// Plays the main line, and returns the node of each step.
+    fn main_line(&mut self, tree: &Tree, record: &mut Record) -> Result<Vec<usize>> {
+        let mut movers = tree.main_line().filter(|found| found.is_move()).map(mover).peekable();
+        let mut nodes = Vec::new();
+        for (index, node) in tree.line(0).enumerate() {
+            self.set_up(record, node, movers.peek().copied())?;
+            for property in node.properties.iter().filter(|property| property.is_move()) {
+                movers.next();
+                let number = record.steps().len() + 1;
+                dialect::action(property, record.board(), self.coordinates)
+                    .and_then(|action| record.push(mover(property), action))
+                    .with_context(|| format!("{} (move {number})", self.place(property)))?;
             }
-            _ => continue,
-        };
-        for name in property.values.iter().filter(|name| !name.trim().is_empty()) {
-            let cell = coordinates.cell(record.board(), name).with_context(here)?;
-            changes.retain(|&(other, _)| other != cell);
-            changes.extend((position.stone(cell) != stone).then_some((cell, stone)));
+            nodes.resize(record.steps().len(), index);
+            record.add_comment(&node.comment());
         }
+        Ok(nodes)
     }
-    if !changes.is_empty() && find(node, "PL").is_none() {
-        to_move = next_mover.unwrap_or(to_move);
+
+    fn place(&self, property: &Property) -> String {
+        place(self.text, property.offset)
     }
-    if !changes.is_empty() || to_move != position.to_move() {
-        record.push(to_move, Action::SetUp(changes))?;
+
+    /// Adds a node's set-up stones and its player to move, if they change anything. After stones
+    /// with no `PL`, it is the turn of whoever does move next.
+    fn set_up(&mut self, record: &mut Record, node: &Node, next: Option<Colour>) -> Result<()> {
+        let (position, board) = (record.position(), record.board());
+        let mut named = BTreeMap::new();
+        for property in node.properties.iter().filter(|property| property.is_set_up()) {
+            let stone: Option<Colour> = property.name[1..].parse().ok();
+            for value in property.texts().filter(|value| !value.trim().is_empty()) {
+                let cells = self.cells(board, &value).with_context(|| self.place(property))?;
+                named.extend(cells.into_iter().map(|cell| (cell, stone)));
+            }
+        }
+        let changes: Vec<_> =
+            named.into_iter().filter(|&(cell, stone)| position.stone(cell) != stone).collect();
+        let to_move = match node.find("PL") {
+            Some(player) => (player.word().replace('1', "b").replace('2', "w").parse().ok())
+                .with_context(|| format!("{}: write PL[B] or PL[W]", self.place(player)))?,
+            None => next.filter(|_| !changes.is_empty()).unwrap_or(position.to_move()),
+        };
+        if !changes.is_empty() || to_move != position.to_move() {
+            record.push(to_move, Action::SetUp(changes))?;
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// One cell, or all those of a rectangle that is given by two corners, as in `a1:c3`.
+    fn cells(&mut self, board: &Board, value: &str) -> Result<Vec<Cell>> {
+        let (from, to) = value.split_once(':').unwrap_or((value, value));
+        let corner = |name| self.coordinates.cell(board, name).map(|cell| board.point(cell));
+        let (from, to, between) = (corner(from)?, corner(to)?, |a: i32, b| a.min(b)..=a.max(b));
+        let row = |row| between(from.column, to.column).map(move |column| Point::new(column, row));
+        let points = between(from.row, to.row).flat_map(row);
+        let cells: Vec<Cell> = points.filter_map(|point| board.cell_at(point)).collect();
+        self.set_up_cells += cells.len();
+        ensure!(self.set_up_cells <= MOST_SET_UP, "a game may set up at most {MOST_SET_UP} stones");
+        Ok(cells)
+    }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::tree::{Node, Property, Tree, escape};
 use crate::{excerpt, place};
 
 /// The deepest that variations may nest.
@@ -11,14 +12,6 @@ const NAMES: [&str; 4] = ["PB", "PW", "EV", "GC"];
 /// The most closing brackets that such a name is searched through.
 const MOST_BRACKETS: usize = 16;
 
-pub struct Property {
-    pub name: String,
-    pub values: Vec<String>,
-    pub offset: usize,
-}
-
-pub type Node = Vec<Property>;
-
 /// Where the first game of a text begins. Mail and web pages put other text before it.
 pub fn start(text: &str) -> Option<usize> {
     let opens_game = |&at: &usize| text[at + 1..].trim_start().starts_with(';');
@@ -27,10 +20,11 @@ pub fn start(text: &str) -> Option<usize> {
     text[first..].starts_with('(').then_some(first).or(found)
 }
 
-/// The nodes of the first game's main line. The rest of that game must be well formed too.
-pub fn main_line(text: &str, start: usize) -> Result<Vec<Node>> {
+/// The game that begins at `start`, and the text after it.
+pub fn game(text: &str, start: usize) -> Result<(Tree, &str)> {
     let loose_names = !text.to_ascii_uppercase().contains("GM[11]");
-    let (mut nodes, mut depth, mut on_main_line) = (Vec::<Node>::new(), 0, true);
+    // The node that the next one follows, and those at which the open variations fork.
+    let (mut nodes, mut last, mut forks) = (Vec::<Node>::new(), None, Vec::new());
     let (mut rest, mut in_node) = (&text[start..], false);
     loop {
         rest = rest.trim_start();
@@ -39,23 +33,28 @@ pub fn main_line(text: &str, start: usize) -> Result<Vec<Node>> {
         match rest.chars().next() {
             None => bail!("{}: the record ends before its closing ), so it was cut short", here()),
             Some('(') => {
-                (depth, in_node) = (depth + 1, false);
-                ensure!(depth <= MAX_DEPTH, "{}: variations nest past {MAX_DEPTH} deep", here());
+                forks.push(last);
+                in_node = false;
+                ensure!(
+                    forks.len() <= MAX_DEPTH,
+                    "{}: variations nest past {MAX_DEPTH} deep",
+                    here()
+                );
             }
-            Some(')') if depth == 1 => {
+            Some(')') if forks.len() == 1 => {
                 ensure!(!nodes.is_empty(), "{}: the game has no node: begin it with (;", here());
-                return Ok(nodes);
+                return Ok((Tree(nodes), &rest[1..]));
             }
-            Some(')') => (depth, on_main_line, in_node) = (depth - 1, false, false),
+            Some(')') => (last, in_node) = (forks.pop().flatten(), false),
             Some(';') => {
                 in_node = true;
-                nodes.extend(on_main_line.then(Node::new));
+                nodes.push(Node { parent: last.replace(nodes.len()), properties: Vec::new() });
             }
             Some(letter) if letter.is_ascii_alphabetic() && in_node => {
-                let property = property(text, &mut rest, loose_names)?;
-                if let Some(node) = nodes.last_mut().filter(|_| on_main_line) {
-                    node.push(property);
-                }
+                let node = nodes.last_mut().expect("it is in a node");
+                // Most nodes have one property, and a file may have very many nodes.
+                node.properties.reserve_exact(usize::from(node.properties.is_empty()));
+                node.properties.push(property(text, &mut rest, loose_names)?);
                 continue;
             }
             Some(_) => bail!("{}: expected a ; or a property, not {}", here(), excerpt(rest)),
@@ -69,11 +68,11 @@ fn property(text: &str, rest: &mut &str, loose_names: bool) -> Result<Property> 
     let after = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     let written = &rest[..rest.len() - after.len()];
     // Old files spell names out, as in AddBlack.
-    let name = match written.len() {
-        ..=2 => written.to_ascii_uppercase(),
-        _ => written.chars().filter(char::is_ascii_uppercase).collect(),
-    };
-    let mut values = Vec::new();
+    let mut name: String = written.chars().filter(char::is_ascii_uppercase).collect();
+    if written.len() <= 2 || name.is_empty() {
+        name = written.to_ascii_uppercase();
+    }
+    let mut values = Vec::with_capacity(1);
     *rest = after.trim_start();
     while let Some(inside) = rest.strip_prefix('[') {
         let loose = loose_names && NAMES.contains(&name.as_str());
@@ -81,26 +80,21 @@ fn property(text: &str, rest: &mut &str, loose_names: bool) -> Result<Property> 
         let Some((value, after)) = loosely.or_else(|| value(inside)) else {
             bail!("{}: the [ of {} has no closing ]", place(text, offset), excerpt(written));
         };
-        values.push(value);
+        values.push(value.replace("\r\n", "\n"));
         *rest = after.trim_start();
     }
     ensure!(!values.is_empty(), "{}: {} has no [value]", place(text, offset), excerpt(written));
     Ok(Property { name, values, offset })
 }
 
-/// The text up to the closing bracket, without its escapes, and what follows the bracket.
+/// The text up to the closing bracket, and what follows the bracket.
 fn value(text: &str) -> Option<(String, &str)> {
-    let (mut value, mut characters) = (String::new(), text.chars());
+    let mut characters = text.char_indices();
     loop {
         match characters.next()? {
-            ']' => return Some((value.replace("\r\n", "\n"), characters.as_str())),
-            '\\' => match characters.next()? {
-                // An escaped line end is no text.
-                '\r' if characters.as_str().starts_with('\n') => drop(characters.next()),
-                '\r' | '\n' => {}
-                escaped => value.push(escaped),
-            },
-            plain => value.push(plain),
+            (end, ']') => return Some((text[..end].to_owned(), &text[end + 1..])),
+            (_, '\\') => drop(characters.next()),
+            _ => {}
         }
     }
 }
@@ -120,5 +114,5 @@ fn loose_value(text: &str, in_small_letters: bool) -> Option<(String, &str)> {
     };
     let mut ends = text.match_indices(']').take(MOST_BRACKETS);
     let (end, _) = ends.find(|&(end, _)| goes_on(&text[end + 1..]))?;
-    Some((text[..end].to_owned(), &text[end + 1..]))
+    Some((escape(&text[..end]), &text[end + 1..]))
 }

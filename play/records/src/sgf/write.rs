@@ -2,66 +2,123 @@
 
 use hexzero_games::{Board, Cell, Colour, Kind, Outcome};
 
-use crate::{Action, Coordinates, Record};
+use super::dialect::stated_swap;
+use super::tree::{Node, Tree};
+use crate::{Action, Coordinates, Record, Step};
 
-/// A property with a value that may be anybody's text. There is none for an empty value.
-fn property(name: &str, value: &str) -> String {
-    match value {
-        "" => String::new(),
-        _ => format!("{name}[{}]", value.replace('\\', "\\\\").replace(']', "\\]")),
-    }
-}
+const WRITER: &str = concat!("hexzero:", env!("CARGO_PKG_VERSION"));
 
 fn tag(colour: Colour) -> &'static str {
     ["B", "W"][colour.index()]
 }
 
-fn set_up(board: &Board, changes: &[(Cell, Option<Colour>)]) -> String {
-    let mut text = String::new();
+fn set_up(node: &mut Node, board: &Board, changes: &[(Cell, Option<Colour>)]) {
     for (name, stone) in [("AB", Some(Colour::Black)), ("AW", Some(Colour::White)), ("AE", None)] {
         let cells = changes.iter().filter(|change| change.1 == stone);
-        for (index, &(cell, _)) in cells.enumerate() {
-            let name = if index == 0 { name } else { "" };
-            text += &property(name, &Coordinates::HexGui.name(board, cell));
-        }
+        node.add(name, cells.map(|&(cell, _)| Coordinates::HexGui.name(board, cell)));
     }
-    text
+}
+
+fn node_of(step: &Step, board: &Board) -> Node {
+    let mut node = Node::default();
+    match &step.action {
+        Action::SetUp(changes) => {
+            set_up(&mut node, board, changes);
+            node.set("PL", tag(step.colour));
+        }
+        action => node.set(tag(step.colour), &action.name(board, Coordinates::HexGui)),
+    }
+    node.set("C", &step.comment);
+    node
+}
+
+/// Makes a tree say what it is. A game other than Hex is named in `RU`.
+pub fn describe(tree: &mut Tree, board: &Board) {
+    let game = board.game();
+    let size = match (game.columns(), game.rows()) {
+        (columns, rows) if columns == rows => rows.to_string(),
+        (columns, rows) => format!("{columns}:{rows}"),
+    };
+    let rules = if game.kind() == Kind::HEX { String::new() } else { game.to_string() };
+    let mut root = Node::default();
+    let facts =
+        [("FF", "4"), ("CA", "UTF-8"), ("GM", "11"), ("AP", WRITER), ("SZ", &size), ("RU", &rules)];
+    for (name, text) in facts {
+        // The file's own word stands, unless it would mislead a reader.
+        let own = tree.find(name).filter(|_| ["FF", "AP", "RU"].contains(&name)).cloned();
+        match own {
+            Some(own) => root.properties.push(own),
+            None => root.set(name, text),
+        }
+        tree.set(name, "");
+    }
+    tree.0[0].properties.splice(0..0, root.properties);
 }
 
 impl Record {
-    /// The record as SGF. A game other than Hex is named in `RU`, and has HexGui's coordinates.
+    /// The record as SGF, with HexGui's coordinates. One that was read from SGF keeps all that the
+    /// file held, and moves that were taken back since stay as a variation.
     pub fn to_sgf(&self) -> String {
-        let (board, game) = (self.board(), self.board().game());
-        let size = match (game.columns(), game.rows()) {
-            (columns, rows) if columns == rows => rows.to_string(),
-            (columns, rows) => format!("{columns}:{rows}"),
+        let Some((source, unchanged)) = self.source() else {
+            return self.completed(self.first_node(), 0, 0, false) + "\n";
         };
-        let result = match self.result() {
-            Some(Outcome::Win(colour)) => format!("{}+", tag(colour)),
-            Some(Outcome::Draw) => "0".into(),
-            None => String::new(),
+        let nodes = &source.nodes;
+        // A node that holds several steps is kept or left as a whole.
+        let whole =
+            nodes.get(unchanged).map_or(unchanged, |left| nodes.partition_point(|n| n < left));
+        let mut tree = source.tree.clone();
+        let end = match nodes.get(whole) {
+            None => tree.line(0).count() - 1,
+            Some(0) => {
+                // The first node is never left, so its stones move to a node of their own.
+                let is_step = |property: &mut super::Property| {
+                    property.is_move() || property.is_set_up() || property.name == "PL"
+                };
+                let properties = tree.0[0].properties.extract_if(.., is_step).collect();
+                tree.0.iter_mut().filter_map(|node| node.parent.as_mut()).for_each(|at| *at += 1);
+                tree.0.insert(1, Node { parent: Some(0), properties });
+                0
+            }
+            Some(left) => left - 1,
         };
-        let rules = if game.kind() == Kind::HEX { String::new() } else { game.to_string() };
-        let mut text = format!("(;FF[4]CA[UTF-8]GM[11]AP[hexzero:{}]", env!("CARGO_PKG_VERSION"));
-        let [black, white] = &self.players;
-        for (name, value) in
-            [("SZ", &size), ("RU", &rules), ("PB", black), ("PW", white), ("RE", &result)]
-        {
-            text += &property(name, value);
-        }
-        text += &property("C", &self.comment);
+        let game = self.completed(tree, end, whole, whole < nodes.len());
+        let [before, after] = &source.around;
+        format!("{before}{game}\n{after}").trim_end().to_owned() + "\n"
+    }
+
+    fn first_node(&self) -> Tree {
+        let (mut root, board) = (Node::default(), self.board());
+        root.set("PB", &self.players[0]);
+        root.set("PW", &self.players[1]);
+        root.set("C", &self.comment);
         let fixed: Vec<_> = board.fixed_stones().iter().map(|&(cell, c)| (cell, Some(c))).collect();
-        text += &set_up(board, &fixed);
-        for step in self.steps() {
-            text += "\n;";
-            text += &match &step.action {
-                Action::SetUp(changes) => {
-                    set_up(board, changes) + &property("PL", tag(step.colour))
-                }
-                action => property(tag(step.colour), &action.name(board, Coordinates::HexGui)),
-            };
-            text += &property("C", &step.comment);
+        set_up(&mut root, board, &fixed);
+        let mut tree = Tree(vec![root]);
+        describe(&mut tree, board);
+        tree
+    }
+
+    /// Writes a tree whose main line holds `known` steps up to its node `end`, with the other steps
+    /// after that node. `has_left` says that the tree goes on in another way.
+    fn completed(&self, mut tree: Tree, end: usize, known: usize, has_left: bool) -> String {
+        let mut line: Vec<Node> =
+            self.steps()[known..].iter().map(|step| node_of(step, self.board())).collect();
+        if has_left && line.is_empty() {
+            line.push(Node::default());
         }
-        text + ")\n"
+        if !line.is_empty() || tree.find("RE").is_none() {
+            let result = self.result().map_or(String::new(), |result| match result {
+                Outcome::Win(colour) => format!("{}+", tag(colour)),
+                Outcome::Draw => "0".into(),
+            });
+            tree.set("RE", &result);
+        }
+        tree.branch(end, line);
+        let swaps_pieces = (tree.0.iter().flat_map(|node| &node.properties))
+            .any(|property| property.is_move() && property.values[0] == "swap-pieces");
+        if swaps_pieces && stated_swap(&tree, self.board().game()) == Some(Action::SwapSides) {
+            tree.set("AP", WRITER);
+        }
+        tree.to_string()
     }
 }

@@ -1,0 +1,205 @@
+//! What a file's writer meant by it: which game, which colour moves first, and which swap.
+
+use anyhow::{Context, Result, bail, ensure};
+use hexzero_games::{Board, Colour, Game, Kind};
+
+use super::tree::{Property, Tree};
+use crate::{Action, Coordinates, Hints, excerpt, place};
+
+/// How Little Golem's tournaments of its other games begin.
+const OTHER_EVENTS: [&str; 12] = [
+    "go9",
+    "go13",
+    "go19",
+    "gomoku",
+    "havannah",
+    "twixt",
+    "connect6",
+    "reversi",
+    "amazons",
+    "dots",
+    "breakthrough",
+    "slither",
+];
+/// The properties that hold cells: alone, or in pairs, or before a label.
+const CELL_PROPERTIES: [&str; 15] =
+    ["B", "W", "AB", "AW", "AE", "CR", "MA", "SL", "SQ", "TR", "DD", "VW", "AR", "LN", "LB"];
+
+pub struct Dialect {
+    pub game: Game,
+    pub coordinates: Coordinates,
+    /// Whether the first player's moves are tagged `W`, as by Little Golem and Morat.
+    opens_with_white: bool,
+    /// What the writer means by `swap-pieces`, if that is known.
+    swap: Option<Action>,
+}
+
+/// What the program that a file names means by `swap-pieces`. Before 0.10, HexGui wrote that for a
+/// swap of sides in Hex.
+pub fn stated_swap(tree: &Tree, game: Game) -> Option<Action> {
+    let writer = tree.word("AP");
+    let minor = writer.strip_prefix("hexgui:0.").and_then(|rest| crate::number(rest).0);
+    match minor {
+        Some(..10) => (game.kind() == Kind::HEX).then_some(Action::SwapSides),
+        Some(_) => Some(Action::SwapPieces),
+        None => writer.starts_with("hexzero:").then_some(Action::SwapPieces),
+    }
+}
+
+fn has_two_letters(property: &Property) -> bool {
+    matches!(property.word().as_bytes(), [b'a'..=b'z', b'a'..=b'z'])
+}
+
+impl Dialect {
+    pub fn of(text: &str, tree: &Tree, hints: Hints) -> Result<Dialect> {
+        let first = tree.main_line().find(|property| property.is_move());
+        let white_opens = first.is_some_and(|first| first.name == "W");
+        let (named, opens_with_white) = match tree.find("GM") {
+            Some(kind) if kind.word() == "11" => (None, false),
+            Some(kind) => (Some(named_kind(text, kind)?), white_opens),
+            None => (None, is_little_golems_hex(tree, hints)?),
+        };
+        let ruled = tree.word("RU").parse::<Game>().ok();
+        let game = match (ruled, named) {
+            (Some(game), _) => game,
+            (None, Some(kind)) => {
+                let side = on_board(text, tree, Hints { game: None, ..hints })?.size();
+                Game::new(kind, side.0, side.1)?
+            }
+            (None, None) => on_board(text, tree, hints)?,
+        };
+        let asked = hints.game.unwrap_or(game);
+        ensure!(asked == game, "the record is of {game}, not {asked}: give no game");
+        let coordinates = match ruled.is_some() || tree.word("AP").starts_with("hexgui") {
+            true => Coordinates::HexGui,
+            false => hints.coordinates,
+        };
+        Ok(Dialect { game, coordinates, opens_with_white, swap: stated_swap(tree, game) })
+    }
+
+    /// Tags the first player's moves `B`, and gives each swap the word for what it does.
+    pub fn correct_moves(&self, tree: &mut Tree, board: &Board) {
+        let properties = tree.0.iter_mut().flat_map(|node| &mut node.properties);
+        for property in properties.filter(|property| property.is_move() && self.opens_with_white) {
+            property.name = if property.name == "B" { "W" } else { "B" }.into();
+        }
+        for node in 0..tree.0.len() {
+            for index in 0..tree.0[node].properties.len() {
+                let property = &tree.0[node].properties[index];
+                let Some(word) = property.is_move().then(|| property.word()) else { continue };
+                let is_bare = word == "swap";
+                if !is_bare && word != "swap-pieces" {
+                    continue;
+                }
+                let later = tree.line(node).flat_map(|node| &node.properties).skip(index + 1);
+                let swaps_pieces = match (&self.swap, next_mover(later)) {
+                    _ if self.opens_with_white => true,
+                    (Some(stated), _) if !is_bare => *stated == Action::SwapPieces,
+                    // Both words have both meanings. The colour of the next move tells which.
+                    (_, Some(mover)) => mover == Colour::Black,
+                    (_, None) => !is_bare,
+                };
+                let meant = if swaps_pieces { Action::swap(board) } else { Action::SwapSides };
+                tree.0[node].properties[index].values[0] = meant.name(board, self.coordinates);
+            }
+        }
+    }
+
+    /// Names every cell as HexGui does. What is no cell stays as it is.
+    pub fn rename_cells(&self, tree: &mut Tree, board: &Board) {
+        let rename = |name: &str| match self.coordinates.cell(board, name) {
+            Ok(cell) => Coordinates::HexGui.name(board, cell),
+            Err(_) => name.to_owned(),
+        };
+        let properties = tree.0.iter_mut().flat_map(|node| &mut node.properties);
+        for property in properties.filter(|found| CELL_PROPERTIES.contains(&found.name.as_str())) {
+            if property.is_move()
+                && let Ok(action) = action(property, board, self.coordinates)
+            {
+                property.values[0] = action.name(board, Coordinates::HexGui);
+                continue;
+            }
+            for value in &mut property.values {
+                *value = match value.split_once(':') {
+                    Some((cell, text)) if property.name == "LB" => {
+                        format!("{}:{text}", rename(cell))
+                    }
+                    Some((from, to)) => format!("{}:{}", rename(from), rename(to)),
+                    None => rename(value),
+                };
+            }
+        }
+    }
+}
+
+/// What a move's property does, once its swap is corrected.
+pub fn action(property: &Property, board: &Board, coordinates: Coordinates) -> Result<Action> {
+    ensure!(property.values.len() == 1, "a move has one [value]");
+    match property.word().as_str() {
+        "" => Ok(Action::Pass),
+        // The old form of a pass, on boards that have no such cell.
+        "tt" if coordinates.cell(board, "tt").is_err() => Ok(Action::Pass),
+        word => Action::parse(word, board, coordinates),
+    }
+}
+
+/// Whose turn these properties begin with. After set-up stones it could be anyone's.
+fn next_mover<'a>(mut later: impl Iterator<Item = &'a Property>) -> Option<Colour> {
+    let next = later.find(|next| next.is_move() || next.is_set_up() || next.name == "PL")?;
+    if next.name == "PL" { next.word().parse().ok() } else { next.name.parse().ok() }
+}
+
+/// Morat gives its games' names in place of numbers.
+fn named_kind(text: &str, property: &Property) -> Result<Kind> {
+    let (word, here) = (property.word(), place(text, property.offset));
+    let kind = Kind::ALL.into_iter().find(|kind| kind.name() == word);
+    kind.filter(|_| ["hex", "y", "rex"].contains(&word.as_str())).with_context(|| {
+        let word = excerpt(&word);
+        format!("{here}: the record is of another game: GM is {word}, and Hex has GM[11]")
+    })
+}
+
+/// Judges a file that does not say its game. Little Golem's never do, and to SGF it means Go.
+fn is_little_golems_hex(tree: &Tree, hints: Hints) -> Result<bool> {
+    let (is_from_site, event) = (tree.word("SO").contains("littlegolem"), tree.word("EV"));
+    if is_from_site && OTHER_EVENTS.iter().any(|other| event.starts_with(other)) {
+        bail!("the record is of another game than Hex: its event is {}", excerpt(&event));
+    }
+    let Some(first) = tree.main_line().find(|property| property.is_move() || property.is_set_up())
+    else {
+        return if tree.find("KM").is_some() { doubt("has a komi", hints) } else { Ok(false) };
+    };
+    let names_as_go = has_two_letters(first);
+    let is_plain_word = !first.word().contains(|c: char| c.is_ascii_digit());
+    if names_as_go && tree.find("KM").or(tree.find("HA")).is_some() {
+        doubt("has a komi or a handicap, as Go does", hints)
+    } else if first.name == "W" && is_plain_word {
+        Ok(true)
+    } else if is_from_site {
+        doubt("does not begin as Little Golem's games of Hex do", hints)
+    } else if names_as_go && ["", "9", "13", "19"].contains(&tree.word("SZ").as_str()) {
+        doubt("has the board and the cells of Go", hints)
+    } else {
+        Ok(false)
+    }
+}
+
+fn doubt(sign: &str, hints: Hints) -> Result<bool> {
+    ensure!(
+        hints.game.is_some(),
+        "the record seems to be of another game: it has no GM[11], and {sign}. If it is Hex, name \
+         its game, as with --game hex:19"
+    );
+    Ok(false)
+}
+
+/// The game that the hints give on the file's board.
+fn on_board(text: &str, tree: &Tree, hints: Hints) -> Result<Game> {
+    let Some(size) = tree.find("SZ") else { return hints.game.map_or(hints.game_on(11, 11), Ok) };
+    let written = size.word();
+    let (columns, rows) = written.split_once([':', 'x']).unwrap_or((&written, &written));
+    (columns.trim().parse().ok().zip(rows.trim().parse().ok()))
+        .with_context(|| format!("{} is no size: write SZ[11] or SZ[7:5]", excerpt(&written)))
+        .and_then(|(columns, rows)| hints.game_on(columns, rows))
+        .with_context(|| place(text, size.offset))
+}
