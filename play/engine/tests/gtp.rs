@@ -43,7 +43,7 @@ fn a_game_is_set_up_won_scored_and_taken_back() {
                   genmove w\nundo\nshowboard\nclear_board\nundo";
     let replies = replies("hex:3", Swap::Off, script);
     assert!(replies[3].starts_with("? cannot score"));
-    assert_eq!(replies[4..7], ["= a3", "= B+", "? the game is over"]);
+    assert_eq!(replies[4..7], ["= a3", "= B+", "= resign"]);
     assert_eq!(replies[8], "= \n   a b c\n 1 X . .\n  2 X O .\n   3 . . .");
     assert!(replies[10].starts_with("? cannot undo"));
 }
@@ -185,4 +185,51 @@ fn it_resigns_only_when_asked_to_and_takes_the_clock() {
 fn the_colour_that_is_asked_about_settles_what_a_swap_meant() {
     let script = "play b a2\nplay w swap-pieces\ndfpn-solve-state white\ndfpn-solve-state black";
     assert_eq!(replies("hex:3", Swap::Off, script)[2..], ["= black", "= white"]);
+}
+
+#[test]
+fn a_query_or_a_failed_move_leaves_an_unclear_swap_as_it_was() {
+    let list = replies("hex:3", Swap::Off, "hexgui-analyze_commands").remove(0);
+    let queries = list.lines().filter_map(|entry| entry.rsplit('/').next());
+    for query in queries.chain(["reg_genmove w", "play w b1"]) {
+        let query = query.replace("%m", "w");
+        let script = format!("play b b1\nplay w swap-pieces\n{query}\nshowboard");
+        let board = replies("hex:3", Swap::Off, &script).pop().unwrap();
+        assert_eq!(board, "= \n   a b c\n 1 . . .\n  2 O . .\n   3 . . .", "{query}");
+    }
+}
+
+#[test]
+fn a_swap_of_sides_is_never_taken_for_the_other_kind() {
+    let script = "play b b1\nplay w swap-sides\nplay b c3\nshowboard";
+    assert_eq!(
+        replies("hex:3", Swap::Off, script)[3],
+        "= \n   a b c\n 1 . X .\n  2 . . .\n   3 . . X"
+    );
+}
+
+#[test]
+fn a_finished_game_gets_a_resignation_and_keeps_its_result() {
+    let won = "play b a1\nplay w b1\nplay b a2\nplay b a3";
+    let resigns = "play b b1\nplay b b2\nparam_hexzero resign 0.05\ngenmove w";
+    for controller in ["name", "hexgui-analyze_commands"] {
+        for ending in [won, &format!("{won}\nplay b resign"), "play b a1\nplay w resign", resigns] {
+            let after =
+                "genmove b\nreg_genmove w\ngenmove w\nfinal_score\nclear_board\nfinal_score";
+            let replies = replies("hex:3", Swap::Off, &format!("{controller}\n{ending}\n{after}"));
+            let [replies @ .., _, last] = &replies[replies.len() - 6..] else { unreachable!() };
+            assert_eq!(replies, ["= resign", "= resign", "= resign", "= B+"], "{ending}");
+            assert!(last.starts_with("? cannot score"));
+        }
+    }
+    for back in ["undo", "play w a3"] {
+        let last = replies("hex:3", Swap::Off, &format!("{resigns}\n{back}\nfinal_score")).pop();
+        assert!(last.unwrap().starts_with("? cannot score"), "{back}");
+    }
+}
+
+#[test]
+fn komi_is_accepted() {
+    let replies = replies("hex:3", Swap::Off, "komi 6.5\nknown_command komi\nkomi much");
+    assert_eq!(replies, ["=", "= true", "? syntax error: write komi NUMBER"]);
 }

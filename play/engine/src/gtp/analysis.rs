@@ -30,11 +30,11 @@ pub fn list(session: &mut Session, _: &[&str]) -> Result<String> {
 }
 
 impl Session<'_> {
-    fn position_for(&mut self, words: &[&str]) -> Result<Position> {
-        let mover = words.first().map(|word| colour(word)).transpose()?;
-        mover.map_or(Ok(()), |mover| self.settle_swap(mover))?;
-        let mut position = self.record.position().clone();
-        mover.into_iter().for_each(|mover| position.set_to_move(mover));
+    fn position_for(&self, words: &[&str]) -> Result<Position> {
+        let Some(word) = words.first() else { return Ok(self.state.record.position().clone()) };
+        let mover = colour(word)?;
+        let mut position = self.state.with_mover(mover)?.record.position().clone();
+        position.set_to_move(mover);
         Ok(position)
     }
 
@@ -44,7 +44,7 @@ impl Session<'_> {
     }
 
     fn names(&self, cells: &[Cell]) -> String {
-        self.options.coordinates.names(self.record.board(), cells)
+        self.options.coordinates.names(self.state.record.board(), cells)
     }
 
     fn pairs(&self, pairs: impl Iterator<Item = (Cell, f32)>) -> String {
@@ -71,7 +71,7 @@ impl Session<'_> {
         let (start, seconds, input) = (Instant::now(), self.solve_seconds, &self.input);
         let stop =
             || start.elapsed().as_secs_f64() > seconds || input.peek(Duration::ZERO) == Some(true);
-        let answer = ask(self.bot.solver(self.record.board())?, &stop)?;
+        let answer = ask(self.bot.solver(self.state.record.board())?, &stop)?;
         self.input.drop_interrupt();
         answer.context("unknown: not solved yet; ask again, or raise param_hexzero solve_seconds")
     }

@@ -1,9 +1,56 @@
-//! One player's time: a main time, then periods of so many stones.
+//! The players' time: a main time, then periods of so many stones.
 
 use std::time::Duration;
 
+use hexzero_games::Colour;
+
 /// Seconds that are kept back from each move for the way to the referee.
 const LAG: f64 = 0.05;
+
+/// What `time_settings` has said.
+#[derive(Clone, Copy, Default)]
+pub enum Control {
+    /// Nothing, so a colour has a clock only once its `time_left` is known.
+    #[default]
+    Unknown,
+    /// That there is no limit.
+    Free,
+    /// That each player starts a game with this.
+    Timed(Clock),
+}
+
+/// The clocks of one game.
+#[derive(Clone, Copy, Default)]
+pub struct Clocks {
+    pub control: Control,
+    by_colour: [Option<Clock>; 2],
+    /// Whether the referee has set one since the last move.
+    pub are_fresh: bool,
+}
+
+impl Clocks {
+    /// Those at the start of a game.
+    pub fn new(control: Control) -> Clocks {
+        let full = if let Control::Timed(clock) = control { Some(clock) } else { None };
+        Clocks { control, by_colour: [full; 2], are_fresh: false }
+    }
+
+    pub fn of(&mut self, colour: Colour) -> Option<&mut Clock> {
+        self.by_colour[colour.index()].as_mut()
+    }
+
+    pub fn set_left(&mut self, colour: Colour, left: (f64, u32)) {
+        if !matches!(self.control, Control::Free) {
+            self.by_colour[colour.index()].get_or_insert_default().left = left;
+            self.are_fresh = true;
+        }
+    }
+
+    /// Lets each clock follow its player to the other colour.
+    pub fn change_sides(&mut self) {
+        self.by_colour.reverse();
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Clock {

@@ -1,13 +1,15 @@
 //! The commands that play a game.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Board, Colour, Game, MoveError, Outcome};
-use hexzero_records::{Action, Coordinates, Record};
+use hexzero_records::{Action, Coordinates};
 use hexzero_search::Effort;
 
-use super::{Clock, Controller, Session, colour};
+use super::clock::{Clock, Clocks, Control};
+use super::{Controller, Session, State, colour};
 use crate::{Swap, win_rate};
 
 impl Session<'_> {
@@ -16,51 +18,40 @@ impl Session<'_> {
         self.options.effort.unwrap_or(Effort::time(Duration::from_secs(1)))
     }
 
-    fn decide(&mut self, words: &[&str]) -> Result<(Colour, Action)> {
+    /// The move for the colour that is named, and the game before it. Referees ask for moves until
+    /// one side resigns, so that is the answer in a finished game.
+    fn decide(&mut self, words: &[&str]) -> Result<(State, Colour, Action)> {
         ensure!(words.len() == 1, "syntax error: write genmove COLOUR");
         let mover = colour(words[0])?;
-        self.settle_swap(mover)?;
-        let effort = self.clocks.map_or(self.effort(), |(_, clocks)| {
-            let allowance = clocks[mover.index()].allowance(self.record.position().empty_count());
+        let mut state = self.state.with_mover(mover)?;
+        if state.result().is_some() {
+            return Ok((state, mover, Action::Resign));
+        }
+        let record = &state.record;
+        let effort = state.clocks.of(mover).map_or(self.effort(), |clock| {
+            let allowance = clock.allowance(record.position().empty_count());
             self.options.effort.unwrap_or_default().within(allowance)
         });
         let swap = match self.options.swap {
-            Swap::Pieces if !self.record.board().is_even() => Swap::Sides,
+            Swap::Pieces if !record.board().is_even() => Swap::Sides,
             swap => swap,
         };
-        let decision = self.bot.decide(&self.record, mover, effort, swap)?;
-        let resigns =
-            win_rate(decision.value) < self.options.resign && self.record.steps().len() > 1;
-        Ok((mover, if resigns { Action::Resign } else { decision.action }))
+        let decision = self.bot.decide(record, mover, effort, swap)?;
+        let resigns = win_rate(decision.value) < self.options.resign && record.steps().len() > 1;
+        Ok((state, mover, if resigns { Action::Resign } else { decision.action }))
     }
 
     fn name(&self, action: &Action) -> String {
         match action {
             // The one word that both HexGuis take for a swap of sides.
             Action::SwapSides if self.controller != Controller::Other => "swap".into(),
-            _ => action.name(self.record.board(), self.options.coordinates),
+            _ => action.name(self.state.record.board(), self.options.coordinates),
         }
     }
 
-    fn start_game(&mut self) {
-        self.record = Record::new(self.record.board());
+    fn start_game(&mut self, board: &Arc<Board>) {
+        self.state = State::new(board, self.state.clocks.control);
         self.bot.thinker.forget();
-        self.clocks = self.clocks.map(|(full, _)| (full, [full; 2]));
-    }
-
-    /// With no swap rule set, a swap has either meaning. The next mover's colour tells which.
-    pub(super) fn settle_swap(&mut self, mover: Colour) -> Result<()> {
-        let last = self.record.steps().last().map(|step| &step.action);
-        let is_open = matches!(last, Some(Action::SwapPieces | Action::SwapSides));
-        if is_open && self.options.swap == Swap::Off {
-            let meant = match mover {
-                Colour::Black => Action::swap(self.record.board()),
-                Colour::White => Action::SwapSides,
-            };
-            self.record.undo();
-            self.record.push(Colour::White, meant)?;
-        }
-        Ok(())
     }
 }
 
@@ -69,14 +60,22 @@ pub fn boardsize(session: &mut Session, words: &[&str]) -> Result<String> {
     let (Some(&[width @ height]) | Some(&[width, height])) = sizes.as_deref() else {
         bail!("syntax error: write boardsize N, or boardsize COLUMNS ROWS");
     };
-    let old = session.record.board().game();
-    let game = Game::new(old.kind(), width, height).context("unacceptable size")?;
-    if game != old {
-        let board = Board::new(game);
+    let mut board = Arc::clone(session.state.record.board());
+    let game = Game::new(board.game().kind(), width, height).context("unacceptable size")?;
+    if game != board.game() {
+        board = Board::new(game);
         session.bot = session.brain.bot(&board)?;
-        session.record = Record::new(&board);
     }
-    session.start_game();
+    session.start_game(&board);
+    Ok(String::new())
+}
+
+/// The protocol requires it, and it means nothing in these games.
+pub fn komi(_: &mut Session, words: &[&str]) -> Result<String> {
+    ensure!(
+        matches!(words, [komi] if komi.parse::<f64>().is_ok()),
+        "syntax error: write komi NUMBER"
+    );
     Ok(String::new())
 }
 
@@ -84,13 +83,13 @@ pub fn clear_board(session: &mut Session, _: &[&str]) -> Result<String> {
     if session.controller == Controller::HexGui {
         session.controller = Controller::NewHexGui;
     }
-    session.start_game();
+    session.start_game(&Arc::clone(session.state.record.board()));
     Ok(String::new())
 }
 
 pub fn play(session: &mut Session, words: &[&str]) -> Result<String> {
     let [player, word] = words else { bail!("syntax error: write play COLOUR CELL") };
-    let (board, Session { options, .. }) = (session.record.board(), &*session);
+    let (board, Session { options, .. }) = (session.state.record.board(), &*session);
     let action = match (*word, options.swap) {
         // Older tools call a swap of sides by these names.
         ("swap" | "swap-pieces", Swap::Sides) | ("swap", Swap::Off) => Action::SwapSides,
@@ -98,42 +97,48 @@ pub fn play(session: &mut Session, words: &[&str]) -> Result<String> {
         _ => Action::parse(word, board, options.coordinates).context("illegal move")?,
     };
     let is_late =
-        matches!(action, Action::Stone(_)) && session.record.position().outcome().is_some();
+        matches!(action, Action::Stone(_)) && session.state.record.position().outcome().is_some();
     ensure!(!is_late, "illegal move: {}", MoveError::GameOver);
-    session.settle_swap(colour(player)?)?;
-    session.record.push(colour(player)?, action).context("illegal move")?;
+    let mut state = session.state.with_mover(colour(player)?)?;
+    state.play(colour(player)?, action).context("illegal move")?;
+    state.is_swap_unclear |= options.swap == Swap::Off && ["swap", "swap-pieces"].contains(word);
+    session.state = state;
     Ok(String::new())
 }
 
 pub fn genmove(session: &mut Session, words: &[&str]) -> Result<String> {
     let start = Instant::now();
-    let (mover, action) = session.decide(words)?;
+    let (mut state, mover, action) = session.decide(words)?;
     let name = session.name(&action);
-    // HexGui 0.9 takes a resignation back with `undo`.
+    if let Some(clock) = state.clocks.of(mover) {
+        clock.spend(start.elapsed());
+    }
+    // Only HexGui 0.9 takes a resignation back with `undo`.
     if action != Action::Resign || session.controller == Controller::HexGui {
-        session.record.push(mover, action)?;
+        state.play(mover, action)?;
+    } else {
+        state.resigned.get_or_insert(mover);
     }
-    if let Some((_, clocks)) = &mut session.clocks {
-        clocks[mover.index()].spend(start.elapsed());
-    }
+    session.state = state;
     Ok(name)
 }
 
 pub fn reg_genmove(session: &mut Session, words: &[&str]) -> Result<String> {
-    let (_, action) = session.decide(words)?;
+    let (_, _, action) = session.decide(words)?;
     Ok(session.name(&action))
 }
 
 pub fn undo(session: &mut Session, _: &[&str]) -> Result<String> {
-    let step = session.record.undo().context("cannot undo: there is no move")?;
-    if step.action == Action::SwapSides && session.controller == Controller::NewHexGui {
-        session.record.undo();
+    let action = session.state.undo().context("cannot undo: there is no move")?;
+    if action == Action::SwapSides && session.controller == Controller::NewHexGui {
+        session.state.undo();
     }
     Ok(String::new())
 }
 
 pub fn showboard(session: &mut Session, _: &[&str]) -> Result<String> {
-    let (position, kind) = (session.record.position(), session.record.board().game().kind());
+    let (position, kind) =
+        (session.state.record.position(), session.state.record.board().game().kind());
     let note = match kind.is_triangle() && session.options.coordinates == Coordinates::HexGui {
         true => "(in the standard coordinates)",
         false => "",
@@ -142,8 +147,7 @@ pub fn showboard(session: &mut Session, _: &[&str]) -> Result<String> {
 }
 
 pub fn final_score(session: &mut Session, _: &[&str]) -> Result<String> {
-    let outcome = session.record.position().outcome();
-    let score = match outcome.context("cannot score: the game is not over")? {
+    let score = match session.state.result().context("cannot score: the game is not over")? {
         Outcome::Win(Colour::Black) => "B+",
         Outcome::Win(Colour::White) => "W+",
         Outcome::Draw => "0",
@@ -169,7 +173,7 @@ pub fn time_settings(session: &mut Session, words: &[&str]) -> Result<String> {
         Clock { period: if period > 0.0 { (period, due) } else { (0.0, 0) }, left: (main, 0) };
     // A period with no stones is the protocol's way to say that there is no limit.
     let is_free = (period > 0.0 && due == 0) || main + period == 0.0;
-    session.clocks = (!is_free).then_some((clock, [clock; 2]));
+    session.state.clocks = Clocks::new(if is_free { Control::Free } else { Control::Timed(clock) });
     Ok(String::new())
 }
 
@@ -179,7 +183,6 @@ pub fn time_left(session: &mut Session, words: &[&str]) -> Result<String> {
         [player, time, due] => (player, (seconds(time)?, stones(due)?)),
         _ => bail!("syntax error: write time_left COLOUR SECONDS STONES"),
     };
-    let (index, clock) = (colour(player)?.index(), Clock { left, ..Clock::default() });
-    session.clocks.get_or_insert((clock, [clock; 2])).1[index].left = left;
+    session.state.clocks.set_left(colour(player)?, left);
     Ok(String::new())
 }

@@ -4,17 +4,19 @@ mod analysis;
 mod clock;
 mod game;
 mod lines;
+mod state;
 
 use std::io::{BufRead, Write};
 
 use anyhow::{Result, anyhow};
 use hexzero_games::{Board, Colour, Game};
-use hexzero_records::{Coordinates, Record};
+use hexzero_records::Coordinates;
 use hexzero_search::Effort;
 
 use crate::{Bot, Brain, Swap};
-use clock::Clock;
+use clock::Control;
 use lines::{Line, Lines};
+use state::State;
 
 /// How the engine behaves.
 #[derive(Clone, Copy, Debug)]
@@ -43,10 +45,8 @@ struct Session<'a> {
     controller: Controller,
     brain: Brain,
     bot: Bot,
-    record: Record,
+    state: State,
     options: Options,
-    /// The time that each game starts with, and each colour's clock.
-    clocks: Option<(Clock, [Clock; 2])>,
     /// How long the solver may try before HexGui is left to start live analysis.
     solve_seconds: f64,
     input: Lines,
@@ -55,7 +55,7 @@ struct Session<'a> {
 
 type Handler = fn(&mut Session, &[&str]) -> Result<String>;
 
-const COMMANDS: [(&str, Handler); 27] = [
+const COMMANDS: [(&str, Handler); 28] = [
     ("protocol_version", |_, _| Ok("2".into())),
     ("name", |_, _| Ok("hexzero".into())),
     ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
@@ -66,6 +66,7 @@ const COMMANDS: [(&str, Handler); 27] = [
     ("quit", |_, _| Ok(String::new())),
     ("boardsize", game::boardsize),
     ("clear_board", game::clear_board),
+    ("komi", game::komi),
     ("play", game::play),
     ("genmove", game::genmove),
     ("reg_genmove", game::reg_genmove),
@@ -109,9 +110,8 @@ pub fn serve(
         controller: Controller::Other,
         bot: brain.bot(&board)?,
         brain,
-        record: Record::new(&board),
+        state: State::new(&board, Control::Unknown),
         options,
-        clocks: None,
         solve_seconds: 10.0,
         input: Lines::read(input),
         output,
