@@ -50,6 +50,12 @@ def hexzero(tmp_path):
         process.wait()
 
 
+@pytest.fixture
+def address(hexzero):
+    """That of a server on this machine."""
+    return hexzero.start("serve --port 0 --game hex:5 --threads 1").stdout.readline().strip()
+
+
 def wait_until(happened):
     deadline = time.monotonic() + 180
     while not happened():

@@ -1,6 +1,5 @@
-"""The page in Chromium, and its server."""
+"""The page in Chromium."""
 
-import http.client
 import json
 import re
 import shutil
@@ -11,11 +10,6 @@ from conftest import TINY
 from playwright.sync_api import expect, sync_playwright
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def address(hexzero):
-    return hexzero.start("serve --port 0 --game hex:5 --threads 1").stdout.readline().strip()
 
 
 @pytest.fixture
@@ -106,6 +100,27 @@ def test_a_record_is_reviewed_on_a_phone_and_its_text_stays_text(address, page, 
     expect(page.locator("#error")).to_contain_text("a1 is occupied")
 
 
+def test_a_saved_review_keeps_the_record_and_an_empty_file_is_named(address, page, tmp_path):
+    page.goto(f"{address}#review")
+    record, saved = tmp_path / "game.sgf", []
+    record.write_text("\ufeff\r\n")
+    page.set_input_files("#file", record)
+    expect(page.locator("#error")).to_have_text("The file is empty.")
+    record.write_text("(;GM[11]SZ[3]DT[2020]RE[W+Time];B[b2](;W[a1])(;W[c3]C[side]))(;GM[11])")
+    for _ in range(2):
+        with page.expect_response("**/api/review"):
+            page.set_input_files("#file", record)
+        expect(page.locator("#start-review")).to_be_enabled()
+        expect(page.locator("#record-notes")).to_contain_text("Only the first game")
+        with page.expect_download() as download:
+            page.click("#save-review")
+        download.value.save_as(record)
+        saved.append(record.read_text())
+    assert "DT[2020]RE[W+Time]" in saved[1]
+    assert saved[1].endswith("(;W[c3]C[side]))\n(;GM[11])\n")
+    assert [text.count("Black wins") for text in saved] == [2, 2]
+
+
 def test_a_run_shows_its_curves_and_games(hexzero, page):
     hexzero.run(f"train hex:4 --run r --steps 100 {TINY}")
     page.goto(hexzero.start("serve --port 0 --run r").stdout.readline().strip() + "#run")
@@ -113,24 +128,3 @@ def test_a_run_shows_its_curves_and_games(hexzero, page):
     expect(page.locator("#policy-loss polyline").first).to_have_attribute("points", re.compile(" "))
     page.locator("#recent button").first.click()
     expect(page.locator("#players")).to_contain_text("hex:4")
-
-
-def request(address, path, body=None, **headers):
-    connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=120)
-    headers["Content-Type"] = "application/json"
-    connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
-    response = connection.getresponse()
-    return response.status, response.read().decode()
-
-
-def test_the_server_refuses_other_sites_reads_no_file_and_bounds_its_work(address, tmp_path):
-    assert urlsplit(address).hostname == "127.0.0.1"
-    question = {"game": "hex:13", "record": "a1", "visits": 10**15}
-    assert request(address, "/", Host="elsewhere.test")[0] == 403
-    assert request(address, "/api/move", question, Origin="http://elsewhere.test")[0] == 403
-    assert request(address, "/api/about", **{"Sec-Fetch-Site": "cross-site"})[0] == 403
-    (tmp_path / "game.sgf").write_text("(;GM[11];B[a1])")
-    assert request(address, "/game.sgf")[0] == 404
-    assert request(address, "/api/position", {"record": str(tmp_path / "game.sgf")})[0] == 400
-    assert request(address, "/api/position", {"record": " " * 1_000_000})[0] == 413
-    assert request(address, "/api/move", question, Origin=address.rstrip("/"))[0] == 200

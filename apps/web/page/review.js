@@ -66,6 +66,7 @@ export async function review(question) {
   const names = black || white ? `: ${black || "?"} (Black) against ${white || "?"} (White)` : "";
   const result = shown.winner === "draw" ? "a draw" : `${capital(shown.winner ?? "")} won`;
   write("players", `${shown.game}${names}${shown.winner ? `, ${result}` : ""}`);
+  write("record-notes", shown.notes.map((note) => `${capital(note)}.`).join(" "));
   /** @type {(label: string, move: import("./api.js").Reviewed) => HTMLElement} */
   const link = (label, { number, move, mistake }) => {
     const made = button(`${label}${number}. ${move}${mistake ? " ?" : ""}`, () => goTo(number));
@@ -88,10 +89,12 @@ export function start() {
   on("open-record", "submit", () => open(text.value));
   on("file", "change", async () => {
     const chosen = file.files?.[0];
+    // The same file can then be chosen again, once it is mended.
+    file.value = "";
     if (chosen && chosen.size > 1e6) throw new Error("The file is larger than the limit of 1 MB.");
     const record = await chosen?.text();
     if (record?.includes("\0")) throw new Error("The file is not UTF-8 text. Save it as UTF-8.");
-    file.value = "";
+    if (record?.trim() === "") throw new Error("The file is empty.");
     if (record !== undefined) await open(record);
   });
   const moves = { first: () => goTo(0), previous: () => goTo(step - 1), next: () => goTo(step + 1), last: () => goTo(Infinity) };

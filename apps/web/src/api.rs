@@ -28,6 +28,9 @@ pub struct Request {
     coordinates: Option<String>,
     visits: Option<usize>,
     swap: bool,
+    /// The requests in its lane, itself included, which share out the time for a search.
+    #[serde(skip)]
+    crowd: usize,
 }
 
 impl Request {
@@ -40,8 +43,16 @@ impl Request {
         )
     }
 
-    fn effort(&self) -> Effort {
-        Effort::visits(self.visits.unwrap_or(1000).max(1))
+    pub fn visits(&self) -> usize {
+        self.visits.unwrap_or(1000).max(1)
+    }
+
+    pub fn among(self, crowd: usize) -> Request {
+        Request { crowd, ..self }
+    }
+
+    fn effort(&self, time: Duration) -> Effort {
+        Effort::visits(self.visits()).within(time / self.crowd as u32)
     }
 }
 
@@ -49,6 +60,8 @@ fn bot(site: &Site, record: &Record) -> Result<Bot> {
     let mut brain = (site.brains)(record.board().game())?;
     // Another seed shows the net other symmetries, so that games differ.
     brain.seed = RandomState::new().hash_one(());
+    // A long move and a long review may be searched at once.
+    brain.style.megabytes = brain.style.megabytes.div_ceil(2);
     brain.bot(record.board())
 }
 
@@ -56,10 +69,8 @@ fn stones(position: &Position) -> Value {
     json!({ "black": stone_names(position, Colour::Black), "white": stone_names(position, Colour::White) })
 }
 
-pub fn about(site: &Site) -> Result<Value> {
-    Ok(
-        json!({ "game": site.game, "kinds": Kind::ALL.map(Kind::name), "has_run": site.run.is_some() }),
-    )
+pub fn about(site: &Site) -> Value {
+    json!({ "game": site.game, "kinds": Kind::ALL.map(Kind::name), "has_run": site.run.is_some() })
 }
 
 fn describe(record: &Record) -> Value {
@@ -73,6 +84,7 @@ fn describe(record: &Record) -> Value {
         "winner": record.result().map(|result| result.to_string()),
         "swap": record.may_swap().then(|| Action::swap(board).name(board, Coordinates::Standard)),
         "sgf": record.to_sgf(),
+        "notes": record.notes,
     })
 }
 
@@ -87,7 +99,7 @@ pub fn reply(site: &Site, request: Request) -> Result<Value> {
         (true, true) => Swap::Pieces,
         (true, false) => Swap::Sides,
     };
-    let (mover, effort) = (record.position().to_move(), request.effort().within(MOVE_TIME));
+    let (mover, effort) = (record.position().to_move(), request.effort(MOVE_TIME));
     let decision = bot(site, &record)?.decide(&record, mover, effort, swap)?;
     let name = decision.action.name(record.board(), Coordinates::Standard);
     Ok(json!({ "move": name, "win_rate": win_rate(decision.value) }))
@@ -100,7 +112,7 @@ pub fn hint(site: &Site, request: Request) -> Result<Value> {
     let (_, shares) = thinker.glance(position)?;
     let policy: BTreeMap<_, _> =
         position.empty_cells().map(|c| (name(c), shares[c.index()])).collect();
-    let found = thinker.think(position, request.effort().within(MOVE_TIME), Purpose::Analysis)?;
+    let found = thinker.think(position, request.effort(MOVE_TIME), Purpose::Analysis)?;
     let moves = found.candidates.iter().map(|candidate| {
         json!({ "move": name(candidate.cell), "win_rate": win_rate(candidate.value), "visits": candidate.visits })
     });
@@ -111,7 +123,7 @@ pub fn hint(site: &Site, request: Request) -> Result<Value> {
 
 pub fn review(site: &Site, request: Request) -> Result<Value> {
     let record = request.record(site)?;
-    let effort = |searches: usize| request.effort().within(REVIEW_TIME / searches as u32);
+    let effort = |searches: usize| request.effort(REVIEW_TIME / searches as u32);
     let review = bot(site, &record)?.review(&record, effort, |_| {})?;
     let mut answer = describe(&record);
     answer["sgf"] = review.annotate(&record).to_sgf().into();

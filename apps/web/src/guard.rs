@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 
-use crate::{Server, refusal};
+use crate::{Refusal, Server};
 
 const HEADERS: [(&str, &str); 4] = [
     ("content-security-policy", "default-src 'self'; img-src data:; frame-ancestors 'none'"),
@@ -18,29 +18,54 @@ const HEADERS: [(&str, &str); 4] = [
     ("cache-control", "no-store"),
 ];
 
+/// The names that the user has allowed. Each may have a port, or be a whole address.
+fn allowed(server: &Server) -> impl Iterator<Item = Authority> {
+    server
+        .site
+        .host_names
+        .iter()
+        .filter_map(|name| name.parse::<Uri>().ok()?.into_parts().authority)
+}
+
 /// Another site can point a name of its own at this machine, but it cannot own an address.
-fn is_ours(server: &Server, host: &str) -> bool {
-    let Ok(authority) = host.parse::<Authority>() else { return false };
-    let name = authority.host().trim_matches(['[', ']']);
-    let names = server.site.host_names.iter().map(String::as_str);
+fn is_ours(server: &Server, host: &Authority) -> bool {
+    let name = host.host().trim_matches(['[', ']']);
     name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || !server.is_loopback)
-        || names.chain(["localhost"]).any(|known| known.eq_ignore_ascii_case(name))
+        || name.eq_ignore_ascii_case("localhost")
+        || allowed(server).any(|known| known.host().eq_ignore_ascii_case(name))
+}
+
+/// Whether a page came from this server. A proxy in front of it may speak HTTPS, and may pass the
+/// request on to another host than the browser named.
+fn is_own_page(server: &Server, host: &Authority, origin: &str) -> bool {
+    let Ok(origin) = origin.parse::<Uri>() else { return false };
+    let (usual_port, page) = match (origin.scheme_str(), origin.authority()) {
+        (Some("http"), Some(page)) => (80, page),
+        (Some("https"), Some(page)) => (443, page),
+        _ => return false,
+    };
+    let place = |at: &Authority| (at.host().to_lowercase(), at.port_u16().unwrap_or(usual_port));
+    allowed(server).chain([host.clone()]).any(|known| place(&known) == place(page))
+}
+
+fn objection(server: &Server, request: &Request) -> Option<&'static str> {
+    let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or("?"));
+    let host = header("host").and_then(|host| host.parse().ok());
+    let Some(host) = host.filter(|host| is_ours(server, host)) else {
+        return Some("unknown host: use the server's address, or start it with --allow-host");
+    };
+    let is_foreign = header("origin").is_some_and(|origin| !is_own_page(server, &host, origin))
+        || (request.uri().path() != "/"
+            && header("sec-fetch-site").is_some_and(|site| site.ends_with("-site")));
+    is_foreign.then_some(
+        "requests from other sites are refused: behind a proxy, give its name and any port to \
+         --allow-host",
+    )
 }
 
 pub async fn check(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
-    let is_refused = {
-        let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or("?"));
-        let host = header("host").unwrap_or_default();
-        let is_foreign = header("origin").is_some_and(|origin| origin != format!("http://{host}"))
-            || (request.uri().path() != "/"
-                && header("sec-fetch-site").is_some_and(|site| site.ends_with("-site")));
-        match is_ours(&server, host) {
-            true => is_foreign.then_some("requests from other sites are refused"),
-            false => Some("unknown host: use the server's address, or start it with --allow-host"),
-        }
-    };
-    let mut response = match is_refused {
-        Some(cause) => refusal(StatusCode::FORBIDDEN, cause),
+    let mut response = match objection(&server, &request) {
+        Some(cause) => Refusal::new(StatusCode::FORBIDDEN, cause).into_response(),
         None => next.run(request).await,
     };
     for (name, value) in HEADERS {

@@ -4,15 +4,18 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod api;
+mod body;
+mod connections;
 mod guard;
+mod lanes;
 mod watch;
 
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
-use axum::extract::rejection::JsonRejection;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
@@ -23,10 +26,7 @@ use hexzero_store::Run;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-/// The largest request.
-const MAX_BYTES: usize = 1_000_000;
-/// The requests that may wait for their turn to search.
-const MAX_WAITING: usize = 8;
+use crate::lanes::{Lane, Searches};
 
 const SCRIPT: &str = "text/javascript";
 const FILES: [(&str, &str, &str); 10] = [
@@ -57,47 +57,55 @@ pub struct Site {
 struct Server {
     site: Site,
     is_loopback: bool,
-    waiting: Semaphore,
-    /// One search runs at a time, on all the threads.
-    searching: Arc<Semaphore>,
+    /// The bytes that large requests may still take.
+    memory: Semaphore,
+    watching: Lane,
+    run_answer: watch::Recent,
+    positions: Lane,
+    moves: Searches,
+    reviews: Searches,
 }
 
-fn refusal(status: StatusCode, cause: impl std::fmt::Display) -> Response {
-    (status, Json(json!({ "error": format!("{cause:#}") }))).into_response()
+/// Why a request fails.
+struct Refusal(StatusCode, String);
+
+impl Refusal {
+    fn new(status: StatusCode, cause: impl std::fmt::Display) -> Refusal {
+        Refusal(status, format!("{cause:#}"))
+    }
+
+    fn busy() -> Refusal {
+        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the server is busy: try again")
+    }
 }
 
-async fn answer(work: impl FnOnce() -> Result<Value> + Send + 'static) -> Response {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(Ok(value)) => Json(value).into_response(),
-        Ok(Err(error)) => refusal(StatusCode::BAD_REQUEST, error),
-        Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, error),
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({ "error": self.1 }))).into_response()
     }
 }
 
 type Handler = fn(&Site, api::Request) -> Result<Value>;
 
-fn route(handler: Handler, searches: bool) -> MethodRouter<Arc<Server>> {
-    post(async move |State(server): State<Arc<Server>>, body: Result<Json<_>, JsonRejection>| {
-        let request = match body {
-            Ok(Json(request)) => request,
-            Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-                return refusal(error.status(), "the request is larger than the limit of 1 MB");
-            }
-            Err(error) => return refusal(error.status(), error.body_text()),
-        };
-        let mut turn = None;
-        if searches {
-            let Ok(_place) = server.waiting.try_acquire() else {
-                return refusal(StatusCode::SERVICE_UNAVAILABLE, "the server is busy: try again");
-            };
-            turn = Arc::clone(&server.searching).acquire_owned().await.ok();
-        }
-        answer(move || {
-            let _turn = turn;
-            handler(&server.site, request)
-        })
+/// A route that works in the lane for its number of visits.
+fn route(handler: Handler, lane: fn(&Server, usize) -> &Lane) -> MethodRouter<Arc<Server>> {
+    post(async move |State(server): State<Arc<Server>>, request: Request| {
+        let (request, _share): (api::Request, _) = body::read(request, &server.memory).await?;
+        let (lane, shared) = (lane(&server, request.visits()), Arc::clone(&server));
+        lane.run(
+            move |crowd| Ok(Json(handler(&shared.site, request.among(crowd))?).into_response()),
+        )
         .await
     })
+}
+
+async fn about(State(server): State<Arc<Server>>) -> Json<Value> {
+    Json(api::about(&server.site))
+}
+
+async fn run(State(server): State<Arc<Server>>) -> Result<Json<Value>, Refusal> {
+    let (asked, shared) = (Instant::now(), Arc::clone(&server));
+    server.watching.run(move |_| shared.run_answer.since(asked, &shared.site).map(Json)).await
 }
 
 impl Site {
@@ -106,33 +114,30 @@ impl Site {
         let server = Arc::new(Server {
             site: self,
             is_loopback: listener.local_addr()?.ip().is_loopback(),
-            waiting: Semaphore::new(MAX_WAITING),
-            searching: Arc::new(Semaphore::new(1)),
+            memory: Semaphore::new(body::SHARED_BYTES),
+            watching: Lane::default(),
+            run_answer: watch::Recent::default(),
+            positions: Lane::default(),
+            moves: Searches::default(),
+            reviews: Searches::default(),
         });
-        let reading = |read: fn(&Site) -> Result<Value>| {
-            get(async move |State(server): State<Arc<Server>>| {
-                answer(move || read(&server.site)).await
-            })
-        };
         let mut router = Router::new()
-            .route("/api/about", reading(api::about))
-            .route("/api/run", reading(watch::run))
-            .route("/api/position", route(api::position, false))
-            .route("/api/move", route(api::reply, true))
-            .route("/api/hint", route(api::hint, true))
-            .route("/api/review", route(api::review, true));
+            .route("/api/about", get(about))
+            .route("/api/run", get(run))
+            .route("/api/position", route(api::position, |server, _| &server.positions))
+            .route("/api/move", route(api::reply, |server, visits| server.moves.lane(visits)))
+            .route("/api/hint", route(api::hint, |server, visits| server.moves.lane(visits)))
+            .route("/api/review", route(api::review, |server, visits| server.reviews.lane(visits)));
         for (path, kind, text) in FILES {
             router = router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)));
         }
         let router = router
-            .layer(DefaultBodyLimit::max(MAX_BYTES))
             .layer(middleware::from_fn_with_state(Arc::clone(&server), guard::check))
             .with_state(server);
 
         listener.set_nonblocking(true)?;
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        runtime.enable_all().max_blocking_threads(8).build()?.block_on(async {
-            Ok(axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await?)
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            connections::accept(tokio::net::TcpListener::from_std(listener)?, router).await
         })
     }
 }

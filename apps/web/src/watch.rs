@@ -1,5 +1,8 @@
 //! The request about the run.
 
+use std::sync::Mutex;
+use std::time::Instant;
+
 use anyhow::{Context, Result};
 use hexzero_games::Board;
 use hexzero_records::Record;
@@ -11,7 +14,23 @@ const GAMES: usize = 6;
 /// A curve is thinned to about this many points.
 const POINTS: usize = 400;
 
-pub fn run(site: &Site) -> Result<Value> {
+/// The last answer, and when the run was read for it.
+#[derive(Default)]
+pub struct Recent(Mutex<Option<(Instant, Value)>>);
+
+impl Recent {
+    /// An answer that is no older than a request. Those that have waited together share one.
+    pub fn since(&self, asked: Instant, site: &Site) -> Result<Value> {
+        let mut last = self.0.lock().unwrap();
+        let fresh = match last.take().filter(|(read, _)| *read >= asked) {
+            Some(fresh) => fresh,
+            None => (Instant::now(), run(site)?),
+        };
+        Ok(last.insert(fresh).1.clone())
+    }
+}
+
+fn run(site: &Site) -> Result<Value> {
     let run = site.run.as_ref().context("there is no run: start the server with --run")?;
     let manifest = run.manifest()?.context("the run has gone")?;
     let (metrics, totals) =

@@ -91,7 +91,8 @@ pub struct Serve {
     /// The port; 0 takes any free one
     #[arg(long, default_value_t = 8011)]
     pub port: u16,
-    /// A name of this machine that browsers may use, beside its addresses and localhost
+    /// A name that browsers may use, beside localhost and the machine's addresses: its own, or a
+    /// proxy's with any port
     #[arg(long, value_name = "NAME")]
     pub allow_host: Vec<String>,
     /// What it runs on.
