@@ -4,6 +4,7 @@
 /// A table in which each position has one place, and a newer answer replaces an older one.
 pub struct Cache {
     cells: usize,
+    /// Keys and values. Any number can be a key, so it is the value that marks an empty place.
     entries: Vec<(u64, f32)>,
     logits: Vec<f32>,
     /// Mixed into the keys. Changing it forgets everything without touching the memory.
@@ -15,7 +16,7 @@ impl Cache {
         let entries = entries.next_power_of_two();
         Cache {
             cells,
-            entries: vec![(0, 0.0); entries],
+            entries: vec![(0, f32::NAN); entries],
             logits: vec![0.0; entries * cells],
             epoch: 0,
         }
@@ -33,7 +34,7 @@ impl Cache {
     pub fn get(&self, key: u64, logits: &mut [f32]) -> Option<f32> {
         let place = self.place(key);
         let (held, value) = self.entries[place];
-        (held == key ^ self.epoch).then(|| {
+        (held == key ^ self.epoch && !value.is_nan()).then(|| {
             logits.copy_from_slice(&self.logits[place * self.cells..][..self.cells]);
             value
         })
@@ -43,5 +44,24 @@ impl Cache {
         let place = self.place(key);
         self.entries[place] = (key ^ self.epoch, value);
         self.logits[place * self.cells..][..self.cells].copy_from_slice(logits);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The empty board's key is zero.
+    #[test]
+    fn only_what_was_put_in_since_the_last_forgetting_is_found() {
+        let (mut cache, mut logits) = (Cache::new(2, 8), [0.0; 2]);
+        for _ in 0..3 {
+            for key in [cache.epoch, 0, 1] {
+                assert_eq!(cache.get(key, &mut logits), None);
+            }
+            cache.put(0, 0.5, &[1.0, 2.0]);
+            assert_eq!((cache.get(0, &mut logits), logits), (Some(0.5), [1.0, 2.0]));
+            cache.forget();
+        }
     }
 }

@@ -36,7 +36,7 @@ enum Source {
 /// Evaluates positions for any number of searches on one thread.
 ///
 /// [`advance`](Oracle::advance) each search, then [`flush`](Oracle::flush), and repeat. An answer
-/// depends only on the position and the seed, so neither batching nor the cache changes a search.
+/// depends only on the position and the seeds, so neither batching nor the cache changes a search.
 pub struct Oracle {
     source: Source,
     seed: u64,
@@ -88,6 +88,7 @@ impl Oracle {
 
     /// Runs a search until it is over, which returns true, or must wait for the next flush.
     pub fn advance(&mut self, search: &mut Search) -> bool {
+        let seed = self.seed ^ search.seed;
         match &mut self.source {
             Source::Playouts { position, cells } => {
                 if !search.find_leaf() {
@@ -96,7 +97,7 @@ impl Oracle {
                 let (leaf, logits) = search.leaf();
                 let position = position.get_or_insert_with(|| leaf.clone());
                 position.clone_from(leaf);
-                let value = play_out(position, cells, self.seed, logits);
+                let value = play_out(position, cells, seed, logits);
                 search.feed(value);
                 self.work.evaluations += 1;
                 false
@@ -104,19 +105,16 @@ impl Oracle {
             Source::Network { cache, asked, answered, .. } => {
                 if let Some(ticket) = search.ticket.take() {
                     let (leaf, logits) = search.leaf();
-                    encoding::decode(
-                        leaf,
-                        symmetry(leaf, self.seed),
-                        answered.logits_of(ticket),
-                        logits,
-                    );
-                    cache.put(leaf.key(), answered.values[ticket], logits);
+                    let symmetry = symmetry(leaf, seed);
+                    encoding::decode(leaf, symmetry, answered.logits_of(ticket), logits);
+                    cache.put(cache_key(leaf, symmetry), answered.values[ticket], logits);
                     search.feed(answered.values[ticket]);
                 }
                 while search.find_leaf() {
                     let (leaf, logits) = search.leaf();
-                    let Some(value) = cache.get(leaf.key(), logits) else {
-                        asked.push(leaf, symmetry(leaf, self.seed));
+                    let symmetry = symmetry(leaf, seed);
+                    let Some(value) = cache.get(cache_key(leaf, symmetry), logits) else {
+                        asked.push(leaf, symmetry);
                         search.ticket = Some(asked.len() - 1);
                         return false;
                     };
@@ -165,6 +163,11 @@ pub(crate) fn check_finite(batch: &Batch) -> Result<()> {
 pub(crate) fn symmetry(position: &Position, seed: u64) -> usize {
     let hash = (position.key() ^ seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
     ((hash * position.board().symmetry_count() as u64) >> 32) as usize
+}
+
+/// A network answers each view of a position a little differently.
+fn cache_key(position: &Position, symmetry: usize) -> u64 {
+    position.key() ^ (symmetry as u64).rotate_right(8)
 }
 
 /// Plays at random to the end, and returns the result for the player who was to move. The logits

@@ -28,6 +28,8 @@ pub struct Search {
     inferior: Vec<Cell>,
     /// Where the leaf stands in an oracle's batch, while the search waits for it.
     pub(crate) ticket: Option<usize>,
+    /// Mixed into the oracle's seed. Searches with the same one get the same answers.
+    pub seed: u64,
 }
 
 impl Search {
@@ -48,6 +50,7 @@ impl Search {
             walk: BridgeWalk::default(),
             inferior: Vec::new(),
             ticket: None,
+            seed: 0,
         };
         search.restart(position, budget);
         search

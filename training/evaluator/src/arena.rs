@@ -1,15 +1,14 @@
 //! A match, on several threads.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
 use hexzero_engine::Brain;
 use hexzero_games::{Board, Cell, Colour, Outcome};
 use hexzero_model::Backend;
-use hexzero_selfplay::opening::Opening;
 
-use crate::book::Book;
+use crate::book::{Book, Start};
 use crate::table::Table;
 use crate::{Openings, Pairs, Player};
 
@@ -91,18 +90,23 @@ impl Arena {
         let network = weights.map(|weights| self.backend.network(weights, self.board.grid()));
         let book = Book::new(&self.board, self.openings, network.transpose()?, seed);
         let progress = Mutex::new(Progress { book, tally: Tally::default(), left: limits.pairs });
+        // The first failure stops the other tables, and is the cause of whatever they then meet.
+        let failure = OnceLock::new();
+        let stop = || failure.get().is_some() || (limits.stop)();
         let host = || {
-            let outcome =
-                Table::new(self, players, seed).and_then(|table| host(table, &progress, limits));
-            outcome.inspect_err(|_| progress.lock().unwrap().left = 0)
+            let limits = Limits { stop: &stop, ..limits };
+            let table = Table::new(self, players, &stop);
+            if let Err(error) = table.and_then(|table| host(table, &progress, limits)) {
+                failure.get_or_init(|| error);
+            }
         };
         match self.threads.min(limits.pairs as usize) {
-            ..=1 => host()?,
+            ..=1 => host(),
             threads => {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-                pool.broadcast(|_| host()).into_iter().collect::<Result<()>>()?;
+                rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.broadcast(|_| host());
             }
         }
+        failure.into_inner().map_or(Ok(()), Err)?;
         let Progress { book, tally, .. } = progress.into_inner().unwrap();
         Ok(Tally { evaluations: tally.evaluations + book.evaluations, ..tally })
     }
@@ -112,7 +116,7 @@ impl Arena {
 fn host(mut table: Table, progress: &Mutex<Progress>, limits: Limits) -> Result<()> {
     let mut round = FIRST_ROUND;
     while !(limits.stop)() {
-        let openings: Vec<Opening> = {
+        let openings: Vec<Start> = {
             let Progress { book, left, .. } = &mut *progress.lock().unwrap();
             let count = (table.width.clamp(1, round) as u64).min(*left);
             round = round.saturating_mul(ROUND_GROWTH);
@@ -122,12 +126,10 @@ fn host(mut table: Table, progress: &Mutex<Progress>, limits: Limits) -> Result<
         if openings.is_empty() {
             break;
         }
-        let pairs = table.play(&openings, limits.stop)?;
+        let pairs = table.play(&openings)?;
         let Progress { tally, left, .. } = &mut *progress.lock().unwrap();
         for pair in &pairs {
-            let values =
-                pair.iter().zip(Colour::BOTH).map(|(game, own)| game.outcome.value_for(own));
-            tally.pairs.0[(2.0 + values.sum::<f32>()) as usize] += 1;
+            tally.pairs.add(pair);
             (limits.played)(pair)?;
         }
         tally.evaluations += table.take_evaluations();

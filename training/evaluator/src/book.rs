@@ -8,7 +8,7 @@ use hexzero_games::{Board, Colour};
 use hexzero_model::{Batch, Network};
 use hexzero_selfplay::opening::{self, Opening};
 use hexzero_strategies::Strategy;
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 /// The mean number of random stones.
@@ -29,6 +29,14 @@ pub enum Openings {
     FirstMoves,
     /// From two moves of a strategy as Black against random ones, so that its proof still holds.
     Of(Strategy),
+}
+
+/// What one pair of games starts from.
+pub struct Start {
+    pub opening: Opening,
+    /// The seed of each player's random choices. With the same one in every pair, a player would
+    /// keep its luck throughout, and the pairs would not be independent samples.
+    pub seeds: [u64; 2],
 }
 
 /// Different openings, since players without noise would only repeat their games.
@@ -63,10 +71,10 @@ impl Book {
         }
     }
 
-    pub fn draw(&mut self) -> Result<Opening> {
+    pub fn draw(&mut self) -> Result<Start> {
         loop {
             if let Some(opening) = self.ready.pop() {
-                return Ok(opening);
+                return Ok(Start { opening, seeds: self.rng.random() });
             }
             let draws = if self.network.is_some() { DRAWS } else { 1 };
             self.ready = (0..draws).map(|_| self.unseen()).collect();

@@ -16,6 +16,7 @@ mod table;
 
 pub use arena::{Arena, Limits, Pace, Played, Tally};
 pub use book::Openings;
+pub use gtp_client::Engine;
 pub use pairs::Pairs;
 pub use player::Player;
 pub use promotion::{Evaluator, Moment, Occasion, Settings, Terms, Verdict};

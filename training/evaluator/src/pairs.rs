@@ -3,10 +3,16 @@
 //! The two games of a pair share an opening, so a pair is one sample. Many pairs split evenly, which
 //! leaves no variance for a normal approximation; everything here uses the exact likelihood.
 
+use hexzero_games::Colour;
+
+use crate::Played;
+
 /// Stands in for a result that has not been seen, so that every mean score stays possible.
 const UNSEEN: f64 = 1e-3;
 /// Half the 95% point of chi-squared with one degree of freedom.
 const INTERVAL_DROP: f64 = 1.9207;
+/// That point holds for many samples. Few need it raised by this over their number, as Student's t does.
+const FEW_SAMPLES: f64 = 2.4;
 
 /// The number of pairs in which the first player scored 0, 1/2, 1, 3/2 and 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +37,12 @@ fn bisect(mut low: f64, mut high: f64, is_below: impl Fn(f64) -> bool) -> f64 {
 }
 
 impl Pairs {
+    /// Counts a pair of games. The first player has Black in the first of them.
+    pub fn add(&mut self, pair: &[Played; 2]) {
+        let values = pair.iter().zip(Colour::BOTH).map(|(game, own)| game.outcome.value_for(own));
+        self.0[(2.0 + values.sum::<f32>()) as usize] += 1;
+    }
+
     /// The number of pairs.
     pub fn count(self) -> u64 {
         self.0.iter().sum()
@@ -58,8 +70,14 @@ impl Pairs {
 
     /// The ends of the 95% interval of [`Pairs::elo`]. A clean sweep leaves one end open.
     pub fn interval(self) -> (Option<f64>, Option<f64>) {
-        let score = self.score();
-        let fits = |mean| self.log_likelihood(mean) > -INTERVAL_DROP;
+        self.interval_from(self.count())
+    }
+
+    /// The same if the pairs are worth only this many samples, since the others repeat those.
+    pub fn interval_from(self, samples: u64) -> (Option<f64>, Option<f64>) {
+        let (score, worth) = (self.score(), samples as f64 / self.count().max(1) as f64);
+        let drop = INTERVAL_DROP * (1.0 + FEW_SAMPLES / samples.max(1) as f64);
+        let fits = |mean| worth * self.log_likelihood(mean) > -drop;
         (
             (score > 0.0).then(|| elo_of(bisect(0.0, score, |mean| !fits(mean)))),
             (score < 1.0).then(|| elo_of(bisect(score, 1.0, fits))),

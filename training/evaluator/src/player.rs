@@ -1,12 +1,15 @@
 //! Who plays, and on what.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hexzero_games::Board;
 use hexzero_model::{Backend, Weights};
 use hexzero_search::Oracle;
 use hexzero_strategies::Strategy;
+
+use crate::Engine;
 
 /// The positions that a player's cache holds.
 const CACHE_ENTRIES: usize = 1 << 13;
@@ -20,17 +23,17 @@ pub enum Player {
     Network(Arc<Weights>),
     /// A proved strategy.
     Strategy(Strategy),
-    /// A program that speaks GTP, and its arguments.
-    Gtp(Vec<String>),
+    /// Another program.
+    Gtp(Engine),
 }
 
 impl Player {
     /// The engine that a command line starts. It is split as a shell would, and no shell runs it.
-    pub fn gtp(command: &str) -> Result<Player> {
+    pub fn gtp(command: &str, limit: Option<Duration>, say: fn(String)) -> Result<Player> {
         // On Windows a backslash is part of a path.
         let escaped = command.replace('\\', if cfg!(windows) { "/" } else { "\\" });
         let words = shlex::split(&escaped).filter(|words| !words.is_empty());
-        words.map(Player::Gtp).with_context(|| {
+        words.map(|command| Player::Gtp(Engine { command, limit, say })).with_context(|| {
             format!("{command:?} is not a command: write gtp:\"PROGRAM ARGUMENTS\", with balanced quotes")
         })
     }
@@ -45,8 +48,7 @@ pub(crate) fn oracle(
     weights: Option<&Weights>,
     backend: &dyn Backend,
     board: &Board,
-    seed: u64,
 ) -> Result<Oracle> {
-    let Some(weights) = weights else { return Ok(Oracle::playouts(seed)) };
-    Ok(Oracle::network(backend.network(weights, board.grid())?, board, CACHE_ENTRIES, seed))
+    let Some(weights) = weights else { return Ok(Oracle::playouts(0)) };
+    Ok(Oracle::network(backend.network(weights, board.grid())?, board, CACHE_ENTRIES, 0))
 }

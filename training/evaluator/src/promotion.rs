@@ -87,13 +87,15 @@ pub struct Evaluator {
     seed: u64,
     /// The steps behind the last challenger.
     challenger_steps: u64,
+    /// The models whose files are known to be lost.
+    lost: Vec<usize>,
 }
 
 impl Evaluator {
     /// Goes on with a ladder, which may be empty.
     pub fn new(arena: Arena, settings: Settings, ladder: Ladder, seed: u64) -> Evaluator {
         let challenger_steps = ladder.models.last().map_or(0, |model| model.steps);
-        Evaluator { arena, settings, ladder, seed, challenger_steps }
+        Evaluator { arena, settings, ladder, seed, challenger_steps, lost: Vec::new() }
     }
 
     /// The promoted models and their ratings.
@@ -130,10 +132,10 @@ impl Evaluator {
     }
 
     /// Plays weights against the newest model, and rates them if they pass. `load` reads the
-    /// ladder's earlier models; `none` plays for one that it lacks.
+    /// ladder's earlier models. One that it lacks is passed over, for the one before it.
     ///
     /// Weights must show that they are stronger. Those of a finished run pass unless they seem
-    /// weaker. The last weights are always promoted if nothing was before.
+    /// weaker. The last weights are always promoted if the run has no other model.
     pub fn challenge(
         &mut self,
         weights: &Arc<Weights>,
@@ -142,18 +144,13 @@ impl Evaluator {
     ) -> Result<Verdict> {
         self.challenger_steps = occasion.steps;
         let challenger = Player::Network(Arc::clone(weights));
-        let player = |number| match number {
-            0 => Ok(Player::Playouts),
-            _ => load(number).map(|found| {
-                found.map_or(Player::Playouts, |weights| Player::Network(Arc::new(weights)))
-            }),
-        };
+        let number = self.ladder.models.len() + 1;
+        let (opponent, champion) = self.newest_player(number - 1, load)?;
         let Settings { elo, error, gate_pairs, rating_pairs, .. } = self.settings;
         let is_finished = occasion.moment == Moment::Finished;
         let (lower, upper) = if is_finished { (-elo, 0.0) } else { (0.0, elo) };
         let test = Sprt { lower, upper, error };
-        let opponent = self.ladder.models.len();
-        let players = [&challenger, &player(opponent)?];
+        let players = [&challenger, &champion];
         let pairs = self.play(players, gate_pairs, GATE_SHARE, occasion, Some(test))?;
         // A match that ran out of pairs goes by the side that its evidence is on.
         let evidence = if pairs.count() > 0 { test.llr(pairs) } else { 0.0 };
@@ -169,18 +166,17 @@ impl Evaluator {
         }
 
         // The gate's games are left out of the rating, since passing it selects for luck.
-        let number = opponent + 1;
         self.ladder.models.push(Promotion {
             steps: occasion.steps,
             seconds: occasion.seconds,
             rating: None,
         });
-        let mut pool = vec![opponent, number / 2, 0];
-        pool.dedup();
-        for (index, &other) in pool.iter().enumerate() {
+        let middle = self.newest_player(opponent.min(number / 2), load)?;
+        let mut pool = vec![(opponent, champion), middle, (0, Player::Playouts)];
+        pool.dedup_by_key(|(other, _)| *other);
+        for (index, &(other, ref player)) in pool.iter().enumerate() {
             let share = 1.0 / (pool.len() - index) as f64;
-            let pairs =
-                self.play([&challenger, &player(other)?], rating_pairs, share, occasion, None)?;
+            let pairs = self.play([&challenger, player], rating_pairs, share, occasion, None)?;
             if pairs.count() > 0 {
                 self.ladder.matches.push(MatchResult { players: [number, other], pairs: pairs.0 });
             }
@@ -192,6 +188,23 @@ impl Evaluator {
             model.rating = has_played.then_some(ratings[number]);
         }
         Ok(verdict)
+    }
+
+    /// The newest player up to a number that can be read, with its own number.
+    fn newest_player(
+        &mut self,
+        most: usize,
+        load: &dyn Fn(usize) -> Result<Option<Weights>>,
+    ) -> Result<(usize, Player)> {
+        for number in (1..=most).rev() {
+            if !self.lost.contains(&number) {
+                match load(number)? {
+                    Some(weights) => return Ok((number, Player::Network(Arc::new(weights)))),
+                    None => self.lost.push(number),
+                }
+            }
+        }
+        Ok((0, Player::Playouts))
     }
 
     /// A match that takes at most `share` of the evaluations and of the time that are left.

@@ -58,7 +58,7 @@ pub fn score(
         boards.flat_map(|all| all.chunks(all.len().div_ceil(threads))).collect();
 
     let answer = |part: &&[&Solved]| -> Result<Vec<(bool, f32)>> {
-        let mut oracle = player::oracle(weights, backend, part[0].position.board(), 0)?;
+        let mut oracle = player::oracle(weights, backend, part[0].position.board())?;
         let mut answers = Vec::new();
         for together in part.chunks(backend.games_at_once()) {
             let search = |s: &&Solved| Search::new(&s.position, settings, visits - 1);

@@ -4,17 +4,17 @@ use anyhow::Result;
 use hexzero_engine::{Bot, Brain};
 use hexzero_games::{Cell, Colour, Outcome, Position};
 use hexzero_search::{Effort, Oracle, Search};
-use hexzero_selfplay::opening::Opening;
 use hexzero_strategies::Strategy;
 
+use crate::book::Start;
 use crate::gtp_client::GtpClient;
 use crate::{Arena, Pace, Played, Player, player};
 
-enum Seat {
+enum Seat<'a> {
     Searcher(Box<Oracle>),
     Timed(Box<Bot>, Effort),
     Strategy(Strategy),
-    Engine(GtpClient),
+    Engine(GtpClient<'a>),
 }
 
 struct Game {
@@ -24,32 +24,40 @@ struct Game {
     search: Search,
     /// The colour of the first player.
     first: Colour,
+    seeds: [u64; 2],
     outcome: Option<Outcome>,
 }
 
 pub struct Table<'a> {
     arena: &'a Arena,
-    seats: [Seat; 2],
+    seats: [Seat<'a>; 2],
     simulations: usize,
+    stop: &'a dyn Fn() -> bool,
     /// The pairs that share batches.
     pub width: usize,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(arena: &'a Arena, players: [&Player; 2], seed: u64) -> Result<Table<'a>> {
+    /// `stop` says whether to give up.
+    pub fn new(
+        arena: &'a Arena,
+        players: [&'a Player; 2],
+        stop: &'a dyn Fn() -> bool,
+    ) -> Result<Table<'a>> {
         let seat = |index: usize| -> Result<Seat> {
-            let (weights, seed) = (players[index].weights(), seed ^ index as u64);
+            let weights = players[index].weights();
             Ok(match (players[index], &arena.pace) {
-                (Player::Gtp(command), _) => Seat::Engine(GtpClient::start(command, &arena.board)?),
+                (Player::Gtp(engine), _) => {
+                    Seat::Engine(GtpClient::start(engine, &arena.board, stop)?)
+                }
                 (Player::Strategy(strategy), _) => Seat::Strategy(*strategy),
                 (_, Pace::Time(time, brain)) => {
-                    let brain =
-                        Brain { weights: weights.cloned(), threads: 1, seed, ..brain.clone() };
+                    let brain = Brain { weights: weights.cloned(), threads: 1, ..brain.clone() };
                     Seat::Timed(Box::new(brain.bot(&arena.board)?), Effort::time(*time))
                 }
                 (_, Pace::Visits(_)) => {
                     let weights = weights.map(|weights| &**weights);
-                    let oracle = player::oracle(weights, &*arena.backend, &arena.board, seed)?;
+                    let oracle = player::oracle(weights, &*arena.backend, &arena.board)?;
                     Seat::Searcher(Box::new(oracle))
                 }
             })
@@ -59,30 +67,31 @@ impl<'a> Table<'a> {
         Ok(Table {
             arena,
             seats,
+            stop,
             simulations: if let Pace::Visits(visits) = arena.pace { visits - 1 } else { 0 },
             width: if batches { arena.backend.games_at_once() / 2 } else { 0 },
         })
     }
 
-    /// Plays each opening with both colours. After `stop`, only the whole pairs are returned.
-    pub fn play(
-        &mut self,
-        openings: &[Opening],
-        stop: &dyn Fn() -> bool,
-    ) -> Result<Vec<[Played; 2]>> {
-        let game = |opening: &Opening, first| Game {
+    /// Plays each opening with both colours. After a stop, only the whole pairs are returned.
+    pub fn play(&mut self, starts: &[Start]) -> Result<Vec<[Played; 2]>> {
+        let game = |Start { opening, seeds }: &Start, first| Game {
             stones: opening.stones.clone(),
             position: opening.position.clone(),
             search: Search::new(&opening.position, self.arena.search, self.simulations),
             first,
+            seeds: *seeds,
             outcome: None,
         };
-        let mut games: Vec<Game> = openings
-            .iter()
-            .flat_map(|opening| Colour::BOTH.map(|first| game(opening, first)))
-            .collect();
+        let mut games: Vec<Game> =
+            starts.iter().flat_map(|start| Colour::BOTH.map(|first| game(start, first))).collect();
         for together in games.chunks_mut((2 * self.width).max(1)) {
-            while together.iter().any(|game| game.outcome.is_none()) && !stop() {
+            for (seat, seed) in self.seats.iter_mut().zip(together[0].seeds) {
+                if let Seat::Timed(bot, _) = seat {
+                    bot.thinker.begin_afresh(seed);
+                }
+            }
+            while together.iter().any(|game| game.outcome.is_none()) && !(self.stop)() {
                 together.iter_mut().try_for_each(|game| self.advance(game))?;
                 self.oracles().try_for_each(Oracle::flush)?;
             }
@@ -111,7 +120,9 @@ impl<'a> Table<'a> {
     fn advance(&mut self, game: &mut Game) -> Result<()> {
         while game.outcome.is_none() {
             let mover = game.position.to_move();
-            let choice = match &mut self.seats[usize::from(mover != game.first)] {
+            let seat = usize::from(mover != game.first);
+            game.search.seed = game.seeds[seat];
+            let choice = match &mut self.seats[seat] {
                 Seat::Engine(engine) => engine.choose(&game.stones, &game.position)?,
                 Seat::Timed(bot, effort) => Some(bot.best_stone(&game.position, *effort)?.0),
                 Seat::Strategy(strategy) => {

@@ -46,6 +46,15 @@ fn occasion(moment: Moment) -> Occasion<'static> {
 
 /// What comes of a challenge to a ladder of promoted models, and the ladder after it.
 fn challenge(challenger: Weights, promoted: &[Weights], occasion: Occasion) -> (Verdict, Ladder) {
+    challenge_of(challenger, &Vec::from_iter(promoted.iter().cloned().map(Some)), occasion)
+}
+
+/// The same where some of the models may be lost.
+fn challenge_of(
+    challenger: Weights,
+    promoted: &[Option<Weights>],
+    occasion: Occasion,
+) -> (Verdict, Ladder) {
     let arena = Arena {
         board: Board::new(game()),
         backend: Arc::new(Kernel::Auto),
@@ -56,7 +65,7 @@ fn challenge(challenger: Weights, promoted: &[Weights], occasion: Occasion) -> (
     };
     let models = vec![Promotion { steps: 1, seconds: 0.0, rating: None }; promoted.len()];
     let mut evaluator = Evaluator::new(arena, SETTINGS, Ladder { models, ..Ladder::default() }, 1);
-    let load = |number: usize| Ok(Some(promoted[number - 1].clone()));
+    let load = |number: usize| Ok(promoted[number - 1].clone());
     let verdict = evaluator.challenge(&Arc::new(challenger), occasion, &load).unwrap();
     (verdict, evaluator.ladder().clone())
 }
@@ -110,4 +119,14 @@ fn a_gate_that_is_given_up_promotes_nothing() {
     let given_up = Occasion { stop: &|| true, ..occasion(Moment::Finished) };
     let (verdict, ladder) = challenge(untrained(), &[trained()], given_up);
     assert!(!verdict.promoted && ladder.models.len() == 1, "{verdict:?}");
+}
+
+#[test]
+fn a_lost_model_is_passed_over_and_nobody_plays_in_its_name() {
+    for (stored, opponent) in [([Some(untrained()), None], 1), ([None, None], 0)] {
+        let (verdict, ladder) = challenge_of(trained(), &stored, occasion(Moment::Running));
+        assert!(verdict.promoted && verdict.opponent == opponent, "{verdict:?}");
+        let players = ladder.matches.iter().map(|result| result.players[1]);
+        assert!(players.eq((0..=opponent).rev()), "{ladder:?}");
+    }
 }

@@ -26,6 +26,9 @@ pub struct Match {
     /// How long each thinks.
     #[command(flatten)]
     pub thought: Thought,
+    /// End the match if a gtp: engine takes longer than this for one reply [default: no limit]
+    #[arg(long, value_name = "SECONDS", value_parser = amount, allow_negative_numbers = true)]
+    pub move_limit: Option<f64>,
     /// Open with one random move, and not with a balanced position
     #[arg(long)]
     pub first_moves: bool,

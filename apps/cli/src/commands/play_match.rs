@@ -1,10 +1,13 @@
 //! `match`.
 
+use std::collections::HashSet;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use anyhow::Result;
-use hexzero_evaluator::{Arena, Limits, Openings, Pace, Played, Player, Tally};
+use anyhow::{Context, Result};
+use hexzero_evaluator::{Arena, Limits, Openings, Pace, Pairs, Played, Player, Tally};
 use hexzero_games::{Board, Colour, Game, Position};
 use hexzero_records::Record;
 use hexzero_search::Effort;
@@ -23,6 +26,8 @@ struct Outcome<'a> {
     a: &'a str,
     b: &'a str,
     pairs: u64,
+    /// The pairs that did not repeat an earlier one move for move.
+    distinct_pairs: u64,
     games: u64,
     points: f64,
     score: f64,
@@ -32,6 +37,29 @@ struct Outcome<'a> {
     pair_counts: [u64; 5],
     wins_as_black: u64,
     wins_as_white: u64,
+    /// Whether every pair was played, or a failure ended the match.
+    complete: bool,
+}
+
+/// The pairs that are finished.
+#[derive(Default)]
+struct Results {
+    pairs: Pairs,
+    /// A hash of the moves of each.
+    distinct: HashSet<u64>,
+    /// A's wins with each colour.
+    wins: [u64; 2],
+}
+
+impl Results {
+    fn add(&mut self, pair: &[Played; 2]) {
+        self.pairs.add(pair);
+        let moves = pair.each_ref().map(|game| &game.stones);
+        self.distinct.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(moves));
+        for (game, own) in pair.iter().zip(Colour::BOTH) {
+            self.wins[own.index()] += u64::from(game.outcome.value_for(own) > 0.0);
+        }
+    }
 }
 
 impl fmt::Display for Outcome<'_> {
@@ -39,19 +67,26 @@ impl fmt::Display for Outcome<'_> {
         let Outcome { a, b, game, games, points, score, elo, .. } = self;
         let low = self.elo_low.unwrap_or(f64::NEG_INFINITY);
         let high = self.elo_high.unwrap_or(f64::INFINITY);
+        // Adding zero turns -0 into 0.
+        let [elo, low, high] = [*elo, low, high].map(|elo| elo.round() + 0.0);
         writeln!(
             f,
             "{a} scored {points} of {games} ({:.1}%) against {b} at {game}",
             100.0 * score
         )?;
         writeln!(f, "it won {} as Black and {} as White", self.wins_as_black, self.wins_as_white)?;
-        write!(f, "Elo {elo:+.0}, 95% interval {low:+.0} to {high:+.0}")
+        write!(f, "Elo {elo:+}, 95% interval {low:+} to {high:+}")?;
+        if self.distinct_pairs < self.pairs {
+            write!(f, ", from the {} pairs that differ", self.distinct_pairs)?;
+        }
+        Ok(())
     }
 }
 
-fn player(name: &str, game: Game) -> Result<Player> {
+fn player(name: &str, &Match { game, move_limit, .. }: &Match) -> Result<Player> {
     if let Some(command) = name.strip_prefix("gtp:") {
-        return Player::gtp(command).map_err(report::usage);
+        let limit = move_limit.map(Duration::from_secs_f64);
+        return Player::gtp(command, limit, report::say).map_err(report::usage);
     }
     if let Some(strategy) = super::play::strategy(name, game)? {
         return Ok(Player::Strategy(strategy));
@@ -61,10 +96,10 @@ fn player(name: &str, game: Game) -> Result<Player> {
 }
 
 pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
-    let Match { a, b, game, pairs: wanted, thought, first_moves, sgf, seed, json, compute } =
+    let Match { a, b, game, pairs: wanted, thought, first_moves, sgf, seed, json, compute, .. } =
         arguments;
     let settings = super::playing_settings(compute)?;
-    let players = [&player(a, *game)?, &player(b, *game)?];
+    let players = [&player(a, arguments)?, &player(b, arguments)?];
     let brain = super::brain(None, compute, backends)?;
     let strategy = players.iter().find_map(|player| match player {
         Player::Strategy(strategy) => Some(Openings::Of(*strategy)),
@@ -92,19 +127,16 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         report::say(format!("playing {openings} pairs, since more would repeat a first move"));
     }
     let wanted = if repeats { openings.min(*wanted) } else { *wanted };
-    let kept = Mutex::new(([0; 2], sgf.as_deref().map(SgfFolder::open).transpose()?));
+    let kept = Mutex::new((Results::default(), sgf.as_deref().map(SgfFolder::open).transpose()?));
     let played = |pair: &[Played; 2]| {
-        let (wins, folder) = &mut *kept.lock().unwrap();
-        for ((game, own), names) in pair.iter().zip(Colour::BOTH).zip([[a, b], [b, a]]) {
-            wins[own.index()] += u64::from(game.outcome.value_for(own) > 0.0);
-            if let Some(folder) = folder {
-                let mut record =
-                    Record::of_stones(&arena.board, game.stones.clone(), game.outcome)?;
-                record.players = names.map(String::clone);
-                folder.add(&record)?;
-            }
-        }
-        Ok(())
+        let (results, folder) = &mut *kept.lock().unwrap();
+        results.add(pair);
+        let Some(folder) = folder else { return Ok(()) };
+        pair.iter().zip([[a, b], [b, a]]).try_for_each(|(game, names)| {
+            let mut record = Record::of_stones(&arena.board, game.stones.clone(), game.outcome)?;
+            record.players = names.map(String::clone);
+            folder.add(&record)
+        })
     };
     let display = Display::new(true);
     let show = |Tally { pairs, .. }| {
@@ -114,16 +146,21 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         false
     };
     let limits = Limits { pairs: wanted as u64, enough: &show, played: &played, stop: &|| false };
-    let pairs = arena.play(players, *seed, limits)?.pairs;
+    let ending = arena.play(players, *seed, limits).map(drop);
     drop(display);
 
-    let (elo_low, elo_high) = pairs.interval();
-    let [wins_as_black, wins_as_white] = kept.into_inner().unwrap().0;
+    let Results { pairs, distinct, wins: [wins_as_black, wins_as_white] } =
+        kept.into_inner().unwrap().0;
+    if pairs.count() == 0 {
+        return ending;
+    }
+    let (elo_low, elo_high) = pairs.interval_from(distinct.len() as u64);
     let outcome = Outcome {
         game: *game,
         a,
         b,
         pairs: pairs.count(),
+        distinct_pairs: distinct.len() as u64,
         games: 2 * pairs.count(),
         points: pairs.points(),
         score: pairs.score(),
@@ -133,6 +170,8 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         pair_counts: pairs.0,
         wins_as_black,
         wins_as_white,
+        complete: ending.is_ok(),
     };
-    report::print_either(*json, &outcome)
+    let printed = report::print_either(*json, &outcome);
+    ending.with_context(|| format!("the match ended after {} games", outcome.games)).and(printed)
 }

@@ -89,6 +89,12 @@ impl Thinker {
         self.graph = Graph::default();
     }
 
+    /// Forgets them, and takes another seed.
+    pub fn begin_afresh(&mut self, seed: u64) {
+        self.forget();
+        self.expanders.iter_mut().for_each(|expander| expander.seed = seed);
+    }
+
     /// One forward pass: the value of an unfinished position, and each cell's probability.
     pub fn glance(&mut self, position: &Position) -> Result<(f32, Vec<f32>)> {
         ensure!(position.outcome().is_none(), MoveError::GameOver);
