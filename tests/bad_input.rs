@@ -51,4 +51,6 @@ fn other_files_are_not_taken_for_a_run_or_a_model() {
     folder.refuses("gtp --model notes.txt", 1, &["notes.txt"]);
     folder.refuses("score none notes.txt", 1, &["notes.txt", "line 1"]);
     assert_eq!(std::fs::read_dir(folder.path(".")).unwrap().count(), 1);
+    folder.refuses("gtp --model /dev/zero", 1, &["not a safetensors file"]);
+    folder.refuses("solve hex:3 --table /dev/zero", 1, &["limit of 150 MB"]);
 }

@@ -1,11 +1,14 @@
 //! The built programs, used as a person or a script would use them.
 
 mod bad_input;
+mod collapse;
 mod formats;
 mod learning;
+mod matches;
 mod models;
 mod program;
 mod recovery;
+mod reviews;
 mod runs;
 mod tools;
 mod workers;

@@ -116,6 +116,15 @@ impl Folder {
         success(self.output(line))
     }
 
+    /// The standard error of a command that must succeed.
+    #[track_caller]
+    pub fn log(&self, line: &str) -> String {
+        let output = self.output(line);
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        success(output);
+        log
+    }
+
     /// What a command prints when this is typed into it.
     #[track_caller]
     pub fn converse(&self, line: &str, input: &str) -> String {

@@ -102,9 +102,7 @@ fn a_damaged_file_gives_way_with_a_warning() {
             }
             fs::write(&path, bytes).unwrap();
 
-            let output = folder.output("train hex:5 --run r --steps 60 --device cpu --threads 1");
-            let log = String::from_utf8_lossy(&output.stderr).into_owned();
-            success(output);
+            let log = folder.log("train hex:5 --run r --steps 60 --device cpu --threads 1");
             let name = format!("{series}/{}", path.file_name().unwrap().display());
             let is_needed = !["metrics", "weights"].contains(&series);
             assert_eq!(log.contains("warning") && log.contains(&name), is_needed, "{name}: {log}");
@@ -124,9 +122,52 @@ fn a_run_goes_on_without_its_promoted_models() {
     for file in fs::read_dir(folder.path("r/models")).unwrap() {
         fs::write(file.unwrap().path(), "damaged").unwrap();
     }
-    folder.run("train hex:5 --run r --steps 100 --device cpu --threads 1");
+    let lost = count(&folder.status("r"), "promotions");
+    folder.refuses("export r -o best.safetensors", 1, &["r@latest"]);
+    let log = folder.log("train hex:5 --run r --steps 100 --device cpu --threads 1");
+    assert!(log.contains(&format!("@{lost} is lost")) && log.contains("against none"), "{log}");
+    assert!(!log.contains(&format!("against @{lost}")), "{log}");
     fs::write(newest(&folder, "weights"), "damaged").unwrap();
     folder.run("export r@latest -o latest.safetensors");
+}
+
+fn models(folder: &Folder, place: &str) -> Vec<Vec<u8>> {
+    let files = fs::read_dir(folder.path(place)).unwrap();
+    let mut models: Vec<_> = files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
+    models.sort();
+    models
+}
+
+#[test]
+fn a_run_without_a_manifest_is_left_alone_and_names_a_way_forward() {
+    for is_deleted in [true, false] {
+        let folder = trained();
+        let before = models(&folder, "r/models");
+        for file in fs::read_dir(folder.path("r/manifests")).unwrap() {
+            fs::write(file.unwrap().path(), "").unwrap();
+        }
+        if is_deleted {
+            fs::remove_dir_all(folder.path("r/manifests")).unwrap();
+        }
+        let init = format!("--init r/models/{:08}.safetensors", before.len());
+        for line in ["train hex:5 --run r --steps 40", "status r", "train hex:5 --init r"] {
+            folder.refuses(line, 1, &["no manifest", &init]);
+        }
+        assert!(models(&folder, "r/models") == before);
+        folder.run(&format!("train hex:5 --run next --steps 1 {init} {TINY}"));
+    }
+}
+
+#[test]
+fn a_model_that_only_a_lost_manifest_named_is_not_written_over() {
+    let (folder, train) = (Folder::new(), format!("train hex:5 --run r --steps 40 {TINY}"));
+    folder.run(&train);
+    let before = models(&folder, "r/models");
+    // The last two manifests promote the model and close the run.
+    (0..2).for_each(|_| fs::remove_file(newest(&folder, "manifests")).unwrap());
+    assert_eq!(count(&folder.status("r"), "promotions"), 0);
+    folder.run(&train);
+    assert!(models(&folder, "r/replaced/models") == before);
 }
 
 #[test]

@@ -140,9 +140,7 @@ fn tensorboard_reads_the_curves_of_a_resumed_run() {
 
 #[test]
 fn a_log_that_is_no_terminal_has_plain_lines() {
-    let output = Folder::new().output("train hex:4 --steps 20 --net 1x16");
-    let log = String::from_utf8_lossy(&output.stderr).into_owned();
-    success(output);
+    let log = Folder::new().log("train hex:4 --steps 20 --net 1x16");
     assert!(log.starts_with("using ") && log.contains("promoted as @1"), "{log}");
     assert!(!log.contains(['\r', '\x1b']), "{log:?}");
 }

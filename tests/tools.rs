@@ -72,6 +72,10 @@ fn solve_takes_a_set_up_and_says_when_it_does_not_know() {
     assert_eq!(folder.json(hard)["winner"], "unknown");
     assert!(String::from_utf8_lossy(&folder.output(hard).stderr).contains("going on from"));
     folder.refuses("solve hex:3 --table kept", 1, &["hex:11"]);
+
+    assert!(folder.log(hard).contains("the same command goes on"));
+    let unsaved = folder.log("solve hex:11 --seconds 0.2 --table kept/under-a-file");
+    assert!(unsaved.contains("could not be saved") && !unsaved.contains("goes on"), "{unsaved}");
 }
 
 #[test]

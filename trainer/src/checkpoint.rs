@@ -33,8 +33,11 @@ pub struct Counters {
     pub generated: u64,
     /// The rows that may be trained on before more are made.
     pub credit: f64,
-    /// What the learning rate is multiplied by, since it went back from losses that were not finite.
+    /// What the learning rate is multiplied by, for a while after a collapse.
     pub caution: f64,
+    /// The steps that collapses have undone.
+    #[serde(default)]
+    pub undone: u64,
     /// The rows that the window held for training.
     pub window_rows: u64,
     pub rng: Pcg64Mcg,

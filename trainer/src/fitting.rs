@@ -91,7 +91,10 @@ fn rehearse(learner: &mut Learner, boards: &[Arc<Board>], batch: usize) -> Resul
         if !device.is_gpu() {
             return Ok(());
         }
-        learner.back_up_or_restore()?;
+        match learner.is_finite()? {
+            true => learner.back_up()?,
+            false => learner.roll_back()?,
+        }
         // The smaller boards then fit in the memory that the largest has taken.
         let mut sizes: Vec<usize> = (0..boards.len()).collect();
         sizes.sort_by_key(|&size| Reverse(boards[size].grid().area()));

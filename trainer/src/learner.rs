@@ -3,70 +3,19 @@
 
 use anyhow::{Result, ensure};
 use hexzero_games::Grid;
-use hexzero_libtorch::{
-    Device, Forward, Graph, Parameters, Pool, Staging, Stream, guarded, warm_up,
-};
+use hexzero_libtorch::{Device, Forward, Parameters, Pool, Staging, Stream, guarded, warm_up};
 use hexzero_model::{Architecture, Layers, Weights};
 use tch::{Kind, Tensor};
 
+use crate::guard::Finding;
 use crate::native::NativeGradient;
 use crate::optimiser::{Optimiser, RATES};
-use crate::rows::{GRIDS, POLICY};
+use crate::rows::GRIDS;
+use crate::step::{Step, Workspace};
 use crate::{Losses, Settings, loss};
 
 /// The batches that can be on their way to the device at once.
 const STAGES: usize = 3;
-
-/// The tensors of a step, which a graph expects at fixed addresses.
-struct Step {
-    settings: Settings,
-    kind: Kind,
-    optimiser: Optimiser,
-    /// The value targets, and then the optimiser's rates.
-    numbers: Tensor,
-    loss_weights: Tensor,
-}
-
-/// The part of a step that depends on the board's size.
-struct Workspace {
-    forward: Forward,
-    grids: Tensor,
-    graph: Option<Graph>,
-    native: Option<NativeGradient>,
-    stages: Vec<(Staging<u8>, Staging<f32>)>,
-}
-
-impl Step {
-    fn losses(&self, workspace: &Workspace) -> Tensor {
-        let weights = self.optimiser.weights.prepared(self.kind);
-        let inputs = workspace.grids.narrow(1, 0, POLICY as i64).flatten(1, 2);
-        let outputs = workspace.forward.run(&weights, &inputs);
-        loss::losses(
-            &outputs,
-            &workspace.grids,
-            &self.numbers.narrow(0, 0, self.settings.batch as i64),
-        )
-    }
-
-    /// The gradient and the losses, from libtorch.
-    fn gradient(&self, workspace: &Workspace) -> (Parameters, Tensor) {
-        let losses = self.losses(workspace);
-        let total = (&losses * &self.loss_weights).sum(None);
-        let Parameters { layout, buffers } = &self.optimiser.weights;
-        let buffers = Tensor::run_backward(&[total], buffers, false, false);
-        (Parameters { layout: layout.clone(), buffers }, losses.detach())
-    }
-
-    fn descend(&mut self, (gradient, losses): (Parameters, Tensor)) -> Tensor {
-        let rates = self.numbers.narrow(0, self.settings.batch as i64, RATES as i64);
-        self.optimiser.step(&gradient, &rates, &self.settings, self.kind);
-        losses
-    }
-
-    fn run(&mut self, workspace: &Workspace) -> Tensor {
-        self.descend(self.gradient(workspace))
-    }
-}
 
 pub struct Learner {
     device: Device,
@@ -79,7 +28,9 @@ pub struct Learner {
     stream: Stream,
     /// The sum of the losses since they were last taken, and the number of steps in it.
     sums: (Tensor, u64),
-    /// The optimiser's tensors when they were last known to be finite.
+    /// What those came to when [`Learner::newest_loss`] was last called.
+    seen: (f64, u64),
+    /// The optimiser's tensors when they were last known to be good.
     backup: Vec<Tensor>,
 }
 
@@ -107,6 +58,7 @@ impl Learner {
             loaded: 0,
             threads: 1,
             sums: (Tensor::zeros([Losses::COUNT], (Kind::Float, torch)), 0),
+            seen: (0.0, 0),
             stream,
         };
         learner.set_batch(settings.batch)?;
@@ -164,20 +116,53 @@ impl Learner {
         Ok(())
     }
 
-    /// Copies the state if it and the losses are finite. Otherwise it puts the last copy back, and
-    /// returns false.
-    pub fn back_up_or_restore(&mut self) -> Result<bool> {
+    /// Whether the state and the losses are finite.
+    pub fn is_finite(&self) -> Result<bool> {
         let tensors = self.optimiser()?.buffers();
         let total =
             tensors.iter().fold(self.sums.0.sum(None), |total, tensor| total + tensor.sum(None));
-        let is_finite = total.double_value(&[]).is_finite();
-        if is_finite {
-            self.backup.iter_mut().zip(&tensors).for_each(|(then, now)| then.copy_(now));
-        } else {
-            self.restore();
-            self.sums = (self.sums.0.zero_(), 0);
-        }
-        Ok(is_finite)
+        Ok(total.double_value(&[]).is_finite())
+    }
+
+    /// Makes the state the one to go back to.
+    pub fn back_up(&mut self) -> Result<()> {
+        let tensors = self.optimiser()?.buffers();
+        self.backup.iter_mut().zip(&tensors).for_each(|(then, now)| then.copy_(now));
+        Ok(())
+    }
+
+    /// Goes back to that state.
+    pub fn roll_back(&mut self) -> Result<()> {
+        self.stream.enter()?;
+        self.restore();
+        self.forget_losses();
+        Ok(())
+    }
+
+    /// Starts afresh from weights with the same layers.
+    pub fn restart_from(&mut self, weights: &Weights) -> Result<()> {
+        self.stream.enter()?;
+        self.backup = Optimiser::new(Parameters::new(weights, self.device.torch())).buffers();
+        self.roll_back()
+    }
+
+    fn forget_losses(&mut self) {
+        (self.sums, self.seen) = ((self.sums.0.zero_(), 0), (0.0, 0));
+    }
+
+    /// The mean total loss of the steps since this was last called, if there were any.
+    pub fn newest_loss(&mut self) -> Option<f64> {
+        let now = (self.step.total(&self.sums.0), self.sums.1);
+        let then = std::mem::replace(&mut self.seen, now);
+        (now.1 > then.1).then(|| (now.0 - then.0) / (now.1 - then.1) as f64)
+    }
+
+    /// How the weights, and those of the backup, do on the batch that was loaded.
+    pub fn examine(&self) -> [Finding; 2] {
+        let (_no_gradient, now) = (tch::no_grad_guard(), &self.step.optimiser.weights);
+        let buffers = self.backup[..now.buffers.len()].iter().map(Tensor::shallow_clone).collect();
+        let good = Parameters { layout: now.layout.clone(), buffers };
+        [now, &good].map(|weights| self.step.examine(weights, &self.workspaces[self.loaded]))
     }
 
     fn restore(&self) {
@@ -255,7 +240,7 @@ impl Learner {
     pub fn take_losses(&mut self) -> Result<Option<Losses>> {
         self.stream.enter()?;
         let losses = (self.sums.1 > 0).then(|| Losses::mean(&self.sums.0, self.sums.1));
-        self.sums = (self.sums.0.zero_(), 0);
+        self.forget_losses();
         Ok(losses)
     }
 

@@ -4,6 +4,7 @@
 
 mod checkpoint;
 mod fitting;
+mod guard;
 mod learner;
 mod loss;
 mod native;
@@ -11,12 +12,14 @@ mod optimiser;
 mod rows;
 mod schedule;
 mod start_up;
+mod step;
 mod tensorboard;
 mod trainer;
 mod window;
 
 pub use checkpoint::Checkpoint;
 pub use fitting::training_bytes;
+pub use guard::Collapse;
 pub use hexzero_settings::Trainer as Settings;
 pub use loss::Losses;
 pub use start_up::check_gradient;

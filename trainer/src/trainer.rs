@@ -11,17 +11,22 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::checkpoint::Counters;
+use crate::guard::{Finding, Guard, Health};
 use crate::learner::Learner;
 use crate::rows::GameRows;
 use crate::window::Window;
-use crate::{Checkpoint, Losses, Settings, fitting, optimiser, schedule};
+use crate::{Checkpoint, Collapse, Losses, Settings, fitting, optimiser, schedule};
 
 const DIVERGED: &str = "training diverged. The last checkpoint is intact: resume with a lower \
                         trainer.learning_rate and trainer.adam_rate";
 /// The trainer gives up after going back this many times in a row.
-const MOST_ROLLBACKS: u32 = 8;
+const MOST_ROLLBACKS: u32 = 12;
 /// What the learning rate is multiplied by each time.
-const CAUTION: f64 = 0.7;
+const CAUTION: f64 = 0.5;
+/// One such cut wears off over this many steps.
+const RECOVERY_STEPS: f64 = 1000.0;
+/// The fewest rows that the weights are examined on.
+const EXAMINED_ROWS: usize = 128;
 
 /// The trainer. Each row that self-play makes earns it `reuse` rows of training.
 pub struct Trainer {
@@ -33,6 +38,7 @@ pub struct Trainer {
     validation: Window,
     /// The times in a row that it has gone back.
     rollbacks: u32,
+    guard: Guard,
 }
 
 impl Trainer {
@@ -45,9 +51,10 @@ impl Trainer {
         seed: u64,
     ) -> Result<Trainer> {
         let grids: Vec<_> = boards.iter().map(|board| board.grid()).collect();
-        let mut trainer = Trainer {
+        Ok(Trainer {
             boards: boards.to_vec(),
             rollbacks: 0,
+            guard: Guard::new(0),
             settings,
             counters: Counters {
                 steps: 0,
@@ -55,15 +62,14 @@ impl Trainer {
                 generated: 0,
                 credit: 0.0,
                 caution: 1.0,
+                undone: 0,
                 window_rows: 0,
                 rng: Pcg64Mcg::seed_from_u64(seed),
             },
             learner: guarded(|| Learner::new(device, weights, &grids, settings))?,
             training: Window::new(boards.len()),
             validation: Window::new(boards.len()),
-        };
-        trainer.roll_back_if_diverged()?;
-        Ok(trainer)
+        })
     }
 
     /// A trainer that goes on from a checkpoint. [`Trainer::recall`] refills its window.
@@ -77,7 +83,8 @@ impl Trainer {
             Trainer::new(device, boards, settings, &Weights::zeros_for(&checkpoint.layers), 0)?;
         guarded(|| trainer.learner.optimiser().map(|optimiser| checkpoint.restore(optimiser)))?;
         trainer.counters = checkpoint.counters.clone();
-        trainer.roll_back_if_diverged()?;
+        trainer.guard = Guard::new(trainer.steps());
+        guarded(|| trainer.learner.back_up())?;
         Ok(trainer)
     }
 
@@ -92,14 +99,82 @@ impl Trainer {
         self.learner.batch()
     }
 
-    /// If a loss or a weight has stopped being finite since this was last called, goes back to the
-    /// weights of that moment, lowers the learning rate, and returns true.
-    pub fn roll_back_if_diverged(&mut self) -> Result<bool> {
-        let has_diverged = !guarded(|| self.learner.back_up_or_restore())?;
-        self.rollbacks = if has_diverged { self.rollbacks + 1 } else { 0 };
-        self.counters.caution *= if has_diverged { CAUTION } else { 1.0 };
+    /// If training has collapsed, goes back to the last good weights, lowers the learning rate, and
+    /// says how. Unless it is `thorough`, it looks closely only now and then, or at a sign of harm.
+    pub fn roll_back_if_collapsed(&mut self, thorough: bool) -> Result<Option<Collapse>> {
+        let steps = self.steps();
+        let (is_finite, loss) =
+            guarded(|| Ok((self.learner.is_finite()?, self.learner.newest_loss())))?;
+        let is_due = loss.is_some_and(|loss| self.guard.is_due(steps, loss));
+        let health = if !is_finite {
+            Health::Collapsed(Collapse::NotFinite)
+        } else if is_due || (thorough && steps > self.guard.good) {
+            self.examine()?.map_or(Health::Good, |[now, good]| Health::of(now, good))
+        } else {
+            return Ok(None);
+        };
+        let Health::Collapsed(collapse) = health else {
+            let is_good = matches!(health, Health::Good);
+            self.guard.note(steps, loss, is_good);
+            if is_good {
+                self.rollbacks = 0;
+                guarded(|| self.learner.back_up())?;
+            }
+            return Ok(None);
+        };
+        guarded(|| self.learner.roll_back())?;
+        self.counters.undone += steps - self.guard.good;
+        self.counters.caution *= CAUTION;
+        self.warm_up_again();
+        (self.guard, self.rollbacks) = (Guard::new(steps), self.rollbacks + 1);
         ensure!(self.rollbacks <= MOST_ROLLBACKS, DIVERGED);
-        Ok(has_diverged)
+        Ok(Some(collapse))
+    }
+
+    /// How the weights and the last good ones do on the same rows, if there are rows to tell by.
+    fn examine(&mut self) -> Result<Option<[Finding; 2]>> {
+        if self.training.len() == 0 {
+            return Ok(None);
+        }
+        let (batches, mut sums) =
+            (EXAMINED_ROWS.div_ceil(self.batch()), [Finding { loss: 0.0, is_dead: true }; 2]);
+        for batch in 0..batches as u64 {
+            let seed = !self.steps() ^ batch << 48;
+            let found =
+                measure(&mut self.learner, &self.boards, &self.training, seed, Learner::examine)?;
+            for (sum, found) in sums.iter_mut().zip(found) {
+                sum.loss += found.loss / batches as f64;
+                sum.is_dead &= found.is_dead;
+            }
+        }
+        Ok(self.learner.device().computes().then_some(sums))
+    }
+
+    /// Whether the net's policy or value is the same for all the positions of some rows.
+    pub fn is_dead(&mut self) -> Result<bool> {
+        Ok(self.examine()?.is_some_and(|[now, _]| now.is_dead))
+    }
+
+    /// Whether any step has been taken and not undone.
+    pub fn has_kept_a_step(&self) -> bool {
+        self.counters.steps > self.counters.undone
+    }
+
+    /// Goes on from other weights with the same layers, and warms up again.
+    pub fn restart_from(&mut self, weights: &Weights) -> Result<()> {
+        self.warm_up_again();
+        guarded(|| self.learner.restart_from(weights))
+    }
+
+    /// Empties the window.
+    pub fn forget_games(&mut self) {
+        [self.training, self.validation] = [(); 2].map(|()| Window::new(self.boards.len()));
+        self.counters.credit = 0.0;
+    }
+
+    /// Takes back the cuts of the learning rate, which were made for other rates than the new ones.
+    pub fn forget_caution(&mut self) {
+        self.counters.caution = 1.0;
     }
 
     /// The rows that self-play has made.
@@ -204,6 +279,8 @@ impl Trainer {
             learner.learn(self.counters.steps)
         })?;
         self.counters.steps += 1;
+        self.counters.caution =
+            (self.counters.caution / CAUTION.powf(1.0 / RECOVERY_STEPS)).min(1.0);
         self.counters.credit -= self.batch() as f64;
         Ok(())
     }
@@ -218,16 +295,8 @@ impl Trainer {
         if self.validation.len() == 0 {
             return Ok(None);
         }
-        fitting::within_memory(&mut self.learner, &self.boards, |learner| {
-            // A stream of its own, so that how often this is called changes nothing else.
-            let rng = &mut Pcg64Mcg::seed_from_u64(self.counters.steps);
-            let rates = [0.0; optimiser::RATES];
-            let size = self.validation.pick_size(rng);
-            learner.load(size, rates, |grids, values| {
-                self.validation.sample(size, &self.boards[size], rng, grids, values)
-            })?;
-            Ok(Some(learner.measure()))
-        })
+        let seed = self.counters.steps;
+        measure(&mut self.learner, &self.boards, &self.validation, seed, Learner::measure).map(Some)
     }
 
     /// The weights to play with: the running average.
@@ -242,4 +311,23 @@ impl Trainer {
         let counters = Counters { window_rows: self.training.len(), ..self.counters.clone() };
         guarded(|| Ok(Checkpoint::of(self.learner.optimiser()?, counters)))
     }
+}
+
+/// Looks at one batch of a window without learning from it. The batch has a seed of its own, so
+/// that how often this is called changes nothing else.
+fn measure<T>(
+    learner: &mut Learner,
+    boards: &[Arc<Board>],
+    window: &Window,
+    seed: u64,
+    look: fn(&Learner) -> T,
+) -> Result<T> {
+    fitting::within_memory(learner, boards, |learner| {
+        let rng = &mut Pcg64Mcg::seed_from_u64(seed);
+        let size = window.pick_size(rng);
+        learner.load(size, [0.0; optimiser::RATES], |grids, values| {
+            window.sample(size, &boards[size], rng, grids, values)
+        })?;
+        Ok(look(learner))
+    })
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hexzero_games::{Game, Kind};
 use hexzero_model::Model;
-use hexzero_store::Run;
+use hexzero_store::{Run, is_lost};
 
 use crate::report;
 
@@ -60,15 +60,25 @@ pub fn load_with_game(name: Option<&str>, game: Option<Game>) -> Result<(Option<
 
 fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
     let (run, manifest) = Run::open(Path::new(folder))?;
-    if which.is_some_and(|which| which.eq_ignore_ascii_case("latest")) {
+    let count = manifest.ladder.models.len();
+    let falls_back = which.is_none() && count == 0;
+    if falls_back {
+        report::say(format!(
+            "warning: {folder} has no promoted model yet, so its newest weights are used. They may \
+             have learned nothing"
+        ));
+    }
+    if falls_back || which.is_some_and(|which| which.eq_ignore_ascii_case("latest")) {
         return (run.newest_weights(&manifest, &report::say)?)
             .with_context(|| format!("{folder} has no weights to read: train it"));
     }
-    let count = manifest.ladder.models.len();
     ensure!(count > 0, "{folder} has no promoted model yet: train on, or use {folder}@latest");
     let number = which.map_or(Some(count), |which| which.parse().ok());
     let number = number.filter(|number| (1..=count).contains(number)).with_context(|| {
         format!("{folder} has no model @{}: use @1 to @{count}, or @latest", which.unwrap_or(""))
     })?;
-    run.model(number)
+    run.model(number).map_err(|error| match is_lost(&error) {
+        true => anyhow!("{error:#}. Use {folder}@latest, or another of its models"),
+        false => error,
+    })
 }

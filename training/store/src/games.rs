@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use crate::run::{Series, is_lost, key};
 use crate::{GameRecord, Manifest, Run, Shard, Totals};
 
-const GAMES: Series = ("games", "shard");
+pub(crate) const GAMES: Series = ("games", "shard");
 const INBOX: &str = "inbox";
 /// The most workers whose last deliveries are remembered.
 const WORKERS: usize = 1000;

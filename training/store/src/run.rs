@@ -10,6 +10,7 @@
 //! models/N.safetensors        the Nth promoted model
 //! metrics/N.json              points of the curves
 //! damaged/KEY                 files that were set aside
+//! replaced/KEY                promoted models that no manifest named
 //! ```
 
 use std::fmt;
@@ -20,6 +21,7 @@ use hexzero_formats::{Newer, open_json, seal_json};
 use hexzero_model::Model;
 
 use crate::blobs::{self, Blobs, Patience};
+use crate::games::GAMES;
 use crate::{Manifest, manifest};
 
 /// The manifests and checkpoints that are kept, for readers and in case the newest is damaged.
@@ -96,11 +98,53 @@ impl Run {
 
     /// The same, if there is a run.
     pub fn find(place: &Path) -> Result<Option<(Run, Manifest)>> {
-        if bucket_of(place)?.is_none() && !place.join(MANIFESTS.0).is_dir() {
+        let has = |folder: &str| place.join(folder).is_dir();
+        if bucket_of(place)?.is_none()
+            && ![MANIFESTS.0, "leases", CHECKPOINTS.0].into_iter().any(has)
+        {
             return Ok(None);
         }
         let run = Run::at(place)?;
-        Ok(run.manifest()?.map(|manifest| (run, manifest)))
+        let cause = match run.manifest() {
+            Ok(Some(manifest)) => return Ok(Some((run, manifest))),
+            Ok(None) if !run.holds_work()? => return Ok(None),
+            // A run that has just begun may have stored its first manifest meanwhile.
+            Ok(None) if run.manifest()?.is_some() => return Run::find(place),
+            Ok(None) => String::new(),
+            Err(error) if is_lost(&error) => format!(" ({error:#})"),
+            Err(error) => return Err(error),
+        };
+        bail!(
+            "{run} holds a run, but no manifest that is intact{cause}. It is left as it is. Put \
+             manifests/ back from a copy if you have one. {}",
+            run.way_forward()?
+        )
+    }
+
+    /// Whether it holds more than the first checkpoint, which comes before the first manifest.
+    fn holds_work(&self) -> Result<bool> {
+        for (series, first) in [(MODELS, 1), (GAMES, 1), (CHECKPOINTS, 2), (WEIGHTS, 2)] {
+            if self.numbers(series)?.iter().any(|&(number, _)| number >= first) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A sentence on how to go on from a run that cannot be resumed.
+    pub fn way_forward(&self) -> Result<String> {
+        for series in [MODELS, WEIGHTS] {
+            for (number, _) in self.numbers(series)?.into_iter().rev() {
+                if self.read(&key(series, number), Model::from_bytes).is_ok() {
+                    let file = self.name_of(&key(series, number));
+                    let copy = if self.folder().is_some() { "" } else { "a local copy of " };
+                    return Ok(format!(
+                        "To go on from its newest model, start another --run with --init {copy}{file}"
+                    ));
+                }
+            }
+        }
+        Ok("It has no model left to go on from, so start another --run".into())
     }
 
     /// Its folder or URL.
@@ -118,8 +162,12 @@ impl Run {
         self.blobs.patience.get_or_init(|| patience);
     }
 
+    fn name_of(&self, key: &str) -> String {
+        format!("{}/{key}", self.to_string().trim_end_matches('/'))
+    }
+
     pub(crate) fn read<T>(&self, key: &str, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        let name = format!("{}/{key}", self.to_string().trim_end_matches('/'));
+        let name = self.name_of(key);
         let bytes = self.blobs.get(key).with_context(|| format!("cannot read {name}"))?;
         decode(&bytes).context(Damaged { key: key.into(), name })
     }
@@ -164,9 +212,21 @@ impl Run {
         let Some(Damaged { key, .. }) = error.downcast_ref() else {
             return Ok(format!("warning: {error:#}"));
         };
-        self.write_unclaimed(&format!("damaged/{key}"), self.blobs.get(key)?)?;
-        self.blobs.delete(key)?;
+        self.move_into("damaged", key)?;
         Ok(format!("warning: {error:#}. It is set aside in damaged/"))
+    }
+
+    /// Moves a key into a folder. If that has one of its name already, this one gets a number.
+    fn move_into(&self, folder: &str, key: &str) -> Result<()> {
+        let bytes = self.blobs.get(key)?;
+        for copy in 1.. {
+            let number = if copy == 1 { String::new() } else { format!(".{copy}") };
+            match self.write(&format!("{folder}/{key}{number}"), bytes.clone()) {
+                Err(error) if blobs::is_taken(&error) => {}
+                written => return written.and_then(|()| self.blobs.delete(key)),
+            }
+        }
+        Ok(())
     }
 
     /// The newest manifest that is intact.
@@ -251,9 +311,14 @@ impl Run {
         Ok(None)
     }
 
-    /// Stores a promoted model. It counts once a manifest's ladder holds it.
+    /// Stores a promoted model. It counts once a manifest's ladder holds it. One that has its number
+    /// already may have been named by a manifest that is lost, so it is kept.
     pub fn put_model(&self, number: usize, model: &Model) -> Result<()> {
-        self.write_unclaimed(&key(MODELS, number as u64), model.to_bytes()?)
+        let key = key(MODELS, number as u64);
+        match self.move_into("replaced", &key) {
+            Err(error) if !blobs::is_missing(&error) => Err(error),
+            _ => self.write(&key, model.to_bytes()?),
+        }
     }
 
     /// A promoted model. The first is number 1.

@@ -9,6 +9,7 @@ use hexzero_evaluator::{Arena, Evaluator, Moment, Occasion, Openings, Pace, Term
 use hexzero_model::{Backend, Weights};
 use hexzero_selfplay::Feed;
 use hexzero_selfplay::threads::Role;
+use hexzero_store::is_lost;
 
 use super::Context;
 use super::store::Entry;
@@ -25,6 +26,8 @@ pub struct Candidate {
     pub evaluations: u64,
     /// Where the run stands.
     pub moment: Moment,
+    /// Whether they are more than random weights or a dead net, which are never promoted.
+    pub has_learned: bool,
 }
 
 /// The gate's ends of its channels.
@@ -61,9 +64,10 @@ impl<'a> GateRole<'a> {
         };
         let (ladder, seed) = (plan.manifest.ladder.clone(), plan.manifest.seed);
         if let (Some(feed), newest @ 1..) = (channels.weights, ladder.models.len())
-            && let Some(weights) = load(context, newest)?
+            && let Some(model) =
+                plan.run.model_or_earlier(newest, &|line| context.front.say(line))?
         {
-            feed.publish(&Arc::new(weights))?;
+            feed.publish(&Arc::new(model.weights))?;
         }
         let evaluator = Evaluator::new(arena, plan.settings.evaluator, ladder, seed);
         channels.terms.send(evaluator.terms())?;
@@ -77,7 +81,16 @@ impl<'a> GateRole<'a> {
         let hurried = front.is_stopped();
         let is_cut_short = || !hurried && front.is_stopped();
         let promoted = self.evaluator.ladder().models.last().map(|model| model.steps);
-        if promoted != Some(last.steps) {
+        if !last.has_learned {
+            front.say(format!(
+                "step {}: the net has learned nothing yet, so it is not promoted. {}",
+                last.steps,
+                match last.steps {
+                    0 => "It had no time for a training step: give the run more time",
+                    _ => "Check trainer.learning_rate and trainer.adam_rate, and train on",
+                }
+            ));
+        } else if promoted != Some(last.steps) {
             let deadline =
                 if hurried { Some(Instant::now() + HURRIED) } else { schedule.deadline() };
             self.challenge(&last, deadline, plan.threads, &is_cut_short)?;
@@ -89,7 +102,7 @@ impl<'a> GateRole<'a> {
 
     fn challenge(
         &mut self,
-        &Candidate { ref weights, steps, evaluations, moment }: &Candidate,
+        &Candidate { ref weights, steps, evaluations, moment, .. }: &Candidate,
         deadline: Option<Instant>,
         threads: usize,
         stop: &(dyn Fn() -> bool + Sync),
@@ -133,17 +146,28 @@ impl Role for GateRole<'_> {
     }
 }
 
+/// A promoted model, unless its file is lost.
 fn load(Context { plan, front, .. }: Context, number: usize) -> Result<Option<Weights>> {
-    Ok(plan.run.model_or_earlier(number, &|line| front.say(line))?.map(|model| model.weights))
+    match plan.run.model(number) {
+        Err(error) if is_lost(&error) => {
+            front.say(format!("warning: @{number} is lost, and plays no more matches: {error:#}"));
+            Ok(None)
+        }
+        model => Ok(Some(model?.weights)),
+    }
 }
 
 fn describe(Verdict { pairs, opponent, promoted }: Verdict, models: usize) -> String {
     let result = if promoted { format!("promoted as @{models}") } else { "not promoted".into() };
+    let caveat = match promoted && opponent == 0 && pairs.score() <= 0.5 {
+        true => ". It is the run's best, but has yet to show that it has learned: train on",
+        false => "",
+    };
     let opponent = if opponent == 0 { "none".into() } else { format!("@{opponent}") };
-    match pairs.count() {
-        0 => format!("{result}, with no time for a match"),
-        count => {
-            format!("{:.0}% against {opponent} in {count} pairs, {result}", 100.0 * pairs.score())
+    match (pairs.count(), 100.0 * pairs.score()) {
+        (0, _) => format!("{result}, with no time for a match{caveat}"),
+        (count, score) => {
+            format!("{score:.0}% against {opponent} in {count} pairs, {result}{caveat}")
         }
     }
 }

@@ -53,6 +53,8 @@ pub struct Plan {
     pub(super) minutes: f64,
     /// The weights that a new run starts from.
     pub(super) first_weights: Option<Weights>,
+    /// Whether this command changes the run's learning rates.
+    pub(super) has_new_rates: bool,
     /// The keys of the deliveries that the run's newest shard names.
     pub(super) taken: Vec<String>,
 }
@@ -132,8 +134,10 @@ impl Plan {
         settings: Settings,
         first_weights: Option<Weights>,
     ) -> Result<Plan> {
-        manifest.settings = settings.values();
+        let stored = std::mem::replace(&mut manifest.settings, settings.values());
+        let is_new = |key: &str| stored.get(key) != manifest.settings.get(key);
         Ok(Plan {
+            has_new_rates: is_new("trainer.learning_rate") || is_new("trainer.adam_rate"),
             curriculum: Curriculum::new(manifest.game, settings.sizes),
             threads: (request.threads / (1 + workers.len())).max(1),
             minutes: means(request, &device, &settings)?.minutes,

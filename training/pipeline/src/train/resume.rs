@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use hexzero_model::Weights;
 use hexzero_selfplay::{Feed, Mix, PausedMix};
 use hexzero_store::{ShardKey, Totals, is_lost};
-use hexzero_trainer::{Checkpoint, Trainer};
+use hexzero_trainer::{Checkpoint, Collapse, Trainer};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -54,12 +54,49 @@ pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Start> {
         if manifest.finished {
             trainer.warm_up_again();
         }
+        if plan.has_new_rates {
+            trainer.forget_caution();
+        }
+        if trainer.is_dead()? {
+            revive(plan, &mut trainer, front)?;
+            paused = None;
+        }
         let (steps, rows) = (trainer.steps(), trainer.window_size().0);
         front.say(format!("resuming {run} at step {steps}, with {rows} positions to learn from"));
         trainer
     };
     let tally = Tally { games, evaluations, steps: trainer.steps(), is_behind: false };
     Ok(Start { weights: Arc::new(trainer.weights()?), trainer, paused, tally })
+}
+
+/// Replaces a dead net by the newest promoted model that is alive, or else by random weights. The
+/// games that the dead one played would only unteach it.
+fn revive(
+    Plan { run, manifest, .. }: &Plan,
+    trainer: &mut Trainer,
+    front: &dyn FrontEnd,
+) -> Result<()> {
+    let mut source = None;
+    for number in (1..=manifest.ladder.models.len()).rev() {
+        match run.model(number) {
+            Err(error) if is_lost(&error) => continue,
+            model => trainer.restart_from(&model?.weights)?,
+        }
+        if !trainer.is_dead()? {
+            source = Some(format!("@{number}"));
+            break;
+        }
+    }
+    if source.is_none() {
+        trainer.restart_from(&Weights::random_for(&trainer.weights()?.layers, manifest.seed))?;
+    }
+    trainer.forget_games();
+    front.say(format!(
+        "warning: training had collapsed: {}. It goes back to {}",
+        Collapse::Dead,
+        source.as_deref().unwrap_or("random weights")
+    ));
+    Ok(())
 }
 
 /// The games of each of `players` threads. The first goes on from `paused`.
@@ -107,7 +144,7 @@ fn newest_checkpoint(
         }
     }
     let cause = damage.first().map(|error| format!(" ({error:#})")).unwrap_or_default();
-    bail!("{run} has no checkpoint that is intact{cause}: start another --run with --init {run}")
+    bail!("{run} has no checkpoint that is intact{cause}. {}", run.way_forward()?)
 }
 
 /// The shards that fill a window of so many rows or bytes, the newest first. They are read again to

@@ -102,7 +102,7 @@ impl<'a> TrainerRole<'a> {
                 self.store_games()?;
             }
             if self.checkpoints.is_due() {
-                self.keep_finite()?;
+                self.check_health(false)?;
                 self.save(self.checkpoint(None)?)?;
             }
         }
@@ -143,14 +143,16 @@ impl<'a> TrainerRole<'a> {
             self.take_games();
             self.take_delivery();
             self.store_games()?;
-            self.keep_finite()?;
+            self.check_health(true)?;
             self.add_to_curves()?;
             self.save(self.checkpoint(None)?)?;
             self.published = (Arc::new(self.trainer.weights()?), self.trainer.steps());
         } else if let Some(checkpoint) = self.unsaved.take() {
             self.channels.entries.send(checkpoint)?;
         }
-        Ok(self.candidate(if self.progress() >= 1.0 { Moment::Finished } else { Moment::Stopped }))
+        let moment = if self.progress() >= 1.0 { Moment::Finished } else { Moment::Stopped };
+        let last = self.candidate(moment);
+        Ok(Candidate { has_learned: last.has_learned && !self.trainer.is_dead()?, ..last })
     }
 
     fn take_games(&mut self) {
@@ -182,7 +184,7 @@ impl<'a> TrainerRole<'a> {
     }
 
     fn publish(&mut self, self_play: Option<&mut SelfPlayRole>) -> Result<()> {
-        self.keep_finite()?;
+        self.check_health(false)?;
         let (weights, steps) = (Arc::new(self.trainer.weights()?), self.trainer.steps());
         self.channels.weights.map_or(Ok(()), |feed| feed.publish(&weights))?;
         self.published = (weights, steps);
@@ -204,7 +206,7 @@ impl<'a> TrainerRole<'a> {
     fn offer_candidate(&mut self) -> Result<()> {
         let (steps, evaluations) = (self.published.1, self.tally.evaluations);
         self.terms = self.channels.terms.try_recv().ok().or(self.terms);
-        if self.terms.take_if(|terms| terms.are_met(steps, evaluations)).is_some() {
+        if self.has_learned() && self.terms.take_if(|t| t.are_met(steps, evaluations)).is_some() {
             self.channels.candidates.send(self.candidate(Moment::Running))?;
         }
         Ok(())
@@ -212,16 +214,26 @@ impl<'a> TrainerRole<'a> {
 
     fn candidate(&self, moment: Moment) -> Candidate {
         let (weights, steps) = self.published.clone();
-        Candidate { weights, steps, evaluations: self.tally.evaluations, moment }
+        let (evaluations, has_learned) = (self.tally.evaluations, self.has_learned());
+        Candidate { weights, steps, evaluations, moment, has_learned }
     }
 
-    fn keep_finite(&mut self) -> Result<()> {
-        const WARNING: &str =
-            "warning: the loss was not finite: going back a few steps, with a lower learning rate";
-        if self.trainer.roll_back_if_diverged()? {
-            self.context.front.say(WARNING.into());
+    /// No weights leave the trainer before this has looked at them.
+    fn check_health(&mut self, thorough: bool) -> Result<()> {
+        if let Some(collapse) = self.trainer.roll_back_if_collapsed(thorough)? {
+            self.context.front.say(format!(
+                "warning: training collapsed at step {}: {collapse}. It goes back to the last good \
+                 weights, with half the learning rate for a while. If this repeats, lower \
+                 trainer.learning_rate and trainer.adam_rate",
+                self.trainer.steps()
+            ));
         }
         Ok(())
+    }
+
+    /// Whether the weights are more than the random ones that the run began with.
+    fn has_learned(&self) -> bool {
+        !self.context.plan.settings.init.is_empty() || self.trainer.has_kept_a_step()
     }
 
     fn checkpoint(&self, self_play: Option<&PausedMix>) -> Result<Entry> {

@@ -1,0 +1,67 @@
+//! A run that has learned nothing, or is unlearning, says so.
+
+use hexzero_model::TensorFile;
+
+use crate::program::{Folder, TINY, count, source};
+
+const WILD: &str = "--set trainer.learning_rate=0.8 --set trainer.adam_rate=0.4";
+
+fn policy(folder: &Folder) -> f64 {
+    let positions = source("positions/hex-5.jsonl");
+    folder.json(&format!("score r@latest '{positions}'"))["policy"].as_f64().unwrap()
+}
+
+fn good_run() -> Folder {
+    let folder = Folder::new();
+    let log = folder.log(&format!("train hex:5 --run r --steps 600 {TINY}"));
+    assert!(!log.contains("collapse") && policy(&folder) > 0.6, "{log}");
+    folder
+}
+
+#[test]
+fn rates_that_are_far_too_high_do_not_cost_a_run_its_skill() {
+    let folder = good_run();
+    let before = policy(&folder);
+    let log = folder.log(&format!("train hex:5 --run r --steps 300 {TINY} {WILD}"));
+    assert!(log.contains("collapsed") && log.contains("last good weights"), "{log}");
+    assert!(policy(&folder) > before - 0.1, "{before}, then {}", policy(&folder));
+}
+
+#[test]
+fn a_run_that_was_stored_dead_goes_back_to_its_promoted_model() {
+    let folder = good_run();
+    let before = policy(&folder);
+    for file in folder.path("r/checkpoints").read_dir().unwrap() {
+        let path = file.unwrap().path();
+        let bytes = std::fs::read(&path).unwrap();
+        let file = TensorFile::open(&bytes, "hexzero-checkpoint", &[]).unwrap();
+        let keys = ["format", "version", "architecture", "layers", "counters"];
+        let metadata = keys.map(|key| (key.to_owned(), file.field(key).unwrap().to_owned()));
+        let zeros = vec![0; bytes.len()];
+        let tensors = file.tensors.tensors().into_iter().map(|(name, view)| {
+            let data = if name == "self_play" { view.data() } else { &zeros[..view.data().len()] };
+            let view =
+                safetensors::tensor::TensorView::new(view.dtype(), view.shape().into(), data);
+            (name, view.unwrap())
+        });
+        std::fs::write(&path, TensorFile::seal(metadata.into(), tensors.collect()).unwrap())
+            .unwrap();
+    }
+    let log = folder.log(&format!("train hex:5 --run r --steps 20 {TINY}"));
+    assert!(log.contains("had collapsed") && log.contains("back to @"), "{log}");
+    assert!(policy(&folder) > before - 0.1, "{before}, then {}", policy(&folder));
+}
+
+#[test]
+fn weights_that_have_learned_nothing_are_not_promoted() {
+    for arguments in [
+        "hex:26 --minutes 0.001".into(),
+        format!("hex:5 --steps 16 {WILD} --set trainer.warm_up_steps=0"),
+    ] {
+        let folder = Folder::new();
+        let log = folder.log(&format!("train {arguments} --run r {TINY}"));
+        assert!(log.contains("has learned nothing yet"), "{log}");
+        assert_eq!(count(&folder.status("r"), "promotions"), 0, "{log}");
+        assert!(folder.log("export r -o net.onnx").contains("may have learned nothing"));
+    }
+}

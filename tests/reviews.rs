@@ -1,0 +1,67 @@
+//! A review that is written back destroys nothing.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::program::Folder;
+
+const GAME: &str = "(;FF[4]GM[11]SZ[5]DT[2020-01-02]EV[club]RE[W+Time];B[c3]C[Black wins 60%.]\
+                    (;W[a1];B[e1]C[mine])(;W[d2]C[side line]))";
+const AGAIN: &str = "analyze v.sgf --sgf v.sgf --threads 1";
+
+#[test]
+fn a_review_keeps_the_file_and_replaces_only_an_earlier_review() {
+    let folder = Folder::new();
+    folder.write("real.sgf", GAME);
+    fs::set_permissions(folder.path("real.sgf"), Permissions::from_mode(0o600)).unwrap();
+    symlink("real.sgf", folder.path("v.sgf")).unwrap();
+    let [first, other, again] = [100, 1, 100].map(|visits| {
+        folder.run(&format!("{AGAIN} --visits {visits}"));
+        fs::read_to_string(folder.path("real.sgf")).unwrap()
+    });
+    assert!(first != other && first == again, "{first}{again}");
+    for kept in [
+        "DT[2020-01-02]EV[club]RE[W+Time]",
+        "C[Black wins 60%.\nBlack wins ",
+        "C[mine\n",
+        "(;W[d2]C[side line])",
+    ] {
+        assert!(again.contains(kept), "{again}");
+    }
+    assert_eq!(again.matches("Black wins").count(), 4, "{again}");
+    assert_eq!(folder.path("real.sgf").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_record_is_not_written_over_by_less_than_it_holds() {
+    let folder = Folder::new();
+    for (contents, line) in [
+        (GAME.as_bytes(), "analyze v.sgf --svg ./v.sgf"),
+        (b"(;GM[11]SZ[5]PB[Ren\xe9];B[c3])", AGAIN),
+        (b"hexworld.org/board/#5,c3\n\nMy notes on it", AGAIN),
+    ] {
+        folder.write("v.sgf", contents);
+        folder.refuses(line, 2, &["write over", "another file"]);
+        assert_eq!(fs::read(folder.path("v.sgf")).unwrap(), contents);
+    }
+    let log = folder.output("analyze v.sgf --visits 1").stderr;
+    assert!(String::from_utf8_lossy(&log).contains("not the text \"My notes on it\""));
+}
+
+#[test]
+fn the_review_is_written_though_the_reader_has_left() {
+    let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
+    drop(reader);
+    let mut command = folder.command("analyze c3 --visits 1 --sgf v.sgf");
+    assert!(command.stdout(writer).output().unwrap().status.success());
+    assert!(folder.path("v.sgf").exists());
+}
+
+#[test]
+fn a_game_that_is_loaded_played_on_and_saved_keeps_its_variations() {
+    let folder = Folder::new();
+    folder.write("v.sgf", GAME.replace("RE[W+Time]", ""));
+    folder.converse("play hex:5 --load v.sgf --colour white --visits 2", "b4\nsave v.sgf\n");
+    let saved = fs::read_to_string(folder.path("v.sgf")).unwrap();
+    assert!(["EV[club]", "C[mine]\n;W[b4]", "side line"].iter().all(|kept| saved.contains(kept)));
+}

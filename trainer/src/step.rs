@@ -1,0 +1,99 @@
+//! The computation of one training step.
+
+use hexzero_libtorch::{Forward, Graph, Outputs, Parameters, Staging};
+use tch::{Kind, Tensor};
+
+use crate::guard::Finding;
+use crate::native::NativeGradient;
+use crate::optimiser::{Optimiser, RATES};
+use crate::rows::POLICY;
+use crate::{Settings, loss};
+
+/// Answers that differ by less than this are the same.
+const FLAT: f64 = 1e-4;
+/// A net is dead if its value or its policy says nothing in over this share of the positions. One
+/// that is dying still stirs in a few.
+const DEAD_SHARE: f64 = 0.75;
+
+/// The tensors of a step, which a graph expects at fixed addresses.
+pub struct Step {
+    pub settings: Settings,
+    pub kind: Kind,
+    pub optimiser: Optimiser,
+    /// The value targets, and then the optimiser's rates.
+    pub numbers: Tensor,
+    pub loss_weights: Tensor,
+}
+
+/// The part of a step that depends on the board's size.
+pub struct Workspace {
+    pub forward: Forward,
+    pub grids: Tensor,
+    pub graph: Option<Graph>,
+    pub native: Option<NativeGradient>,
+    pub stages: Vec<(Staging<u8>, Staging<f32>)>,
+}
+
+impl Workspace {
+    fn inputs(&self) -> Tensor {
+        self.grids.narrow(1, 0, POLICY as i64).flatten(1, 2)
+    }
+}
+
+impl Step {
+    fn outputs(&self, weights: &Parameters, workspace: &Workspace) -> Outputs {
+        workspace.forward.run(&weights.prepared(self.kind), &workspace.inputs())
+    }
+
+    fn losses_of(&self, outputs: &Outputs, workspace: &Workspace) -> Tensor {
+        let values = self.numbers.narrow(0, 0, self.settings.batch as i64);
+        loss::losses(outputs, &workspace.grids, &values)
+    }
+
+    pub fn losses(&self, workspace: &Workspace) -> Tensor {
+        self.losses_of(&self.outputs(&self.optimiser.weights, workspace), workspace)
+    }
+
+    /// What training minimises. This waits for the device.
+    pub fn total(&self, losses: &Tensor) -> f64 {
+        (losses * &self.loss_weights).sum(None).double_value(&[])
+    }
+
+    /// How some weights do on a batch.
+    pub fn examine(&self, weights: &Parameters, workspace: &Workspace) -> Finding {
+        let outputs = self.outputs(weights, workspace);
+        let loss = self.total(&self.losses_of(&outputs, workspace));
+        Finding { loss, is_dead: is_dead(&outputs, &workspace.inputs()) }
+    }
+
+    /// The gradient and the losses, from libtorch.
+    pub fn gradient(&self, workspace: &Workspace) -> (Parameters, Tensor) {
+        let losses = self.losses(workspace);
+        let total = (&losses * &self.loss_weights).sum(None);
+        let Parameters { layout, buffers } = &self.optimiser.weights;
+        let buffers = Tensor::run_backward(&[total], buffers, false, false);
+        (Parameters { layout: layout.clone(), buffers }, losses.detach())
+    }
+
+    pub fn descend(&mut self, (gradient, losses): (Parameters, Tensor)) -> Tensor {
+        let rates = self.numbers.narrow(0, self.settings.batch as i64, RATES as i64);
+        self.optimiser.step(&gradient, &rates, &self.settings, self.kind);
+        losses
+    }
+
+    pub fn run(&mut self, workspace: &Workspace) -> Tensor {
+        self.descend(self.gradient(workspace))
+    }
+}
+
+fn is_dead(outputs: &Outputs, inputs: &Tensor) -> bool {
+    let [values, logits, inputs] = [&outputs.value, &outputs.cells.select(1, 0), inputs]
+        .map(|numbers| numbers.to(tch::Device::Cpu).to_kind(Kind::Float));
+    let (usual, row) = values.median_dim(0, false);
+    // On a tiny board, many rows are rightly the same.
+    let differ = inputs.ne_tensor(&inputs.get(row.int64_value(&[]))).any_dim(1, false);
+    let count = |rows: &Tensor| rows.logical_and(&differ).sum(None).double_value(&[]);
+    [(values - usual).abs(), logits.amax(1, false) - logits.amin(1, false)]
+        .iter()
+        .any(|spread| count(&spread.lt(FLAT)) > DEAD_SHARE * count(&differ))
+}
