@@ -1,14 +1,20 @@
-//! Any bytes as a model file, and as the header of one that has the right amount of data.
+//! Any bytes as a model file, as the header of one that has the right amount of data, and as a list
+//! of layers.
 #![no_main]
 
-use hexzero_model::{Architecture, Model, Weights};
+use hexzero_model::{Architecture, Layers, Model, TensorFile, Weights};
+
+const NET: Architecture = Architecture { blocks: 1, channels: 16 };
 
 static DATA: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
-    let weights = Weights::zeros(Architecture::new(1, 16).unwrap());
-    vec![0; weights.tensors.iter().map(|numbers| 4 * numbers.len()).sum()]
+    vec![0; Weights::zeros(NET).tensors.iter().map(|numbers| 4 * numbers.len()).sum()]
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = Model::from_bytes(bytes);
-    let _ = Model::from_bytes(&[&(bytes.len() as u64).to_le_bytes(), bytes, &DATA].concat());
+    for file in [bytes, &[&(bytes.len() as u64).to_le_bytes(), bytes, &DATA].concat()] {
+        let read =
+            TensorFile::read(file, "hexzero-model").and_then(|read| Model::from_bytes(&read));
+        assert_eq!(read.ok(), Model::from_bytes(file).ok());
+    }
+    let _ = Layers::from_json(NET, &String::from_utf8_lossy(bytes));
 });

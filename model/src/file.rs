@@ -1,5 +1,6 @@
 //! The model file: safetensors, with a description in its metadata.
 
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -164,7 +165,7 @@ impl Model {
 
     /// Reads a model file.
     pub fn load(path: &Path) -> Result<Model> {
-        let read = || Model::from_bytes(&std::fs::read(path)?);
+        let read = || Model::from_bytes(&TensorFile::read(File::open(path)?, FORMAT)?);
         read().with_context(|| format!("cannot load the model {}", path.display()))
     }
 }

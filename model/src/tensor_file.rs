@@ -1,6 +1,7 @@
 //! Safetensors files with a format's name, a version and a checksum in their metadata.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use hexzero_formats::check_version;
@@ -9,6 +10,11 @@ use safetensors::tensor::TensorView;
 
 /// The metadata's key for the checksum.
 const CHECKSUM: &str = "checksum";
+/// The longest header that is read from a stream. Ours have a few kilobytes.
+const MAX_HEADER_BYTES: u64 = 16_000_000;
+/// The most bytes of tensors that are read from a stream. The largest list of layers takes fewer.
+const MAX_GIGABYTES: u64 = 2;
+const UNREADABLE: &str = "it is damaged, or is not a safetensors file";
 
 /// An open file.
 pub struct TensorFile<'a> {
@@ -34,6 +40,11 @@ fn checksum<'a>(
     format!("{:08x}", crc.finalize())
 }
 
+fn check_format(found: Option<&str>, format: &str) -> Result<()> {
+    ensure!(found == Some(format), "it is not a {} file", format.replace('-', " "));
+    Ok(())
+}
+
 impl<'a> TensorFile<'a> {
     /// The contents of a file. Equal arguments give equal bytes.
     pub fn seal(
@@ -54,10 +65,31 @@ impl<'a> TensorFile<'a> {
         Ok(file)
     }
 
+    /// The bytes to [`open`](TensorFile::open). A stream that is not of the format is refused by
+    /// its header, and one that is too long is read only far enough to show that.
+    pub fn read(mut stream: impl Read, format: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        stream.by_ref().take(8).read_to_end(&mut bytes)?;
+        let length = bytes.first_chunk().map(|&length| u64::from_le_bytes(length));
+        let length = length.filter(|&length| length <= MAX_HEADER_BYTES).context(UNREADABLE)?;
+        stream.by_ref().take(length).read_to_end(&mut bytes)?;
+        let header: serde_json::Value = serde_json::from_slice(&bytes[8..]).context(UNREADABLE)?;
+        check_format(header["__metadata__"]["format"].as_str(), format)?;
+        let tensors = header.as_object().into_iter().flat_map(|entries| entries.values());
+        let end =
+            tensors.filter_map(|tensor| tensor["data_offsets"][1].as_u64()).max().unwrap_or(0);
+        ensure!(
+            end <= MAX_GIGABYTES * 1_000_000_000,
+            "it is larger than the limit of {MAX_GIGABYTES} GB"
+        );
+        stream.take(end + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
     /// Opens a file of a format, if each of the keys in `versions` has at most that value. A file
     /// that another tool has written may leave the checksum out.
     pub fn open(bytes: &'a [u8], format: &str, versions: &[(&str, u32)]) -> Result<TensorFile<'a>> {
-        let unreadable = |error| anyhow!("it is damaged, or is not a safetensors file ({error})");
+        let unreadable = |error| anyhow!("{UNREADABLE} ({error})");
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         let mut metadata = BTreeMap::from_iter(header.metadata().clone().unwrap_or_default());
         let stated = metadata.remove(CHECKSUM);
@@ -66,11 +98,7 @@ impl<'a> TensorFile<'a> {
             has_checksum: stated.is_some(),
             metadata,
         };
-        ensure!(
-            file.field("format").ok() == Some(format),
-            "it is not a {} file",
-            format.replace('-', " ")
-        );
+        check_format(file.field("format").ok(), format)?;
         for &(key, known) in versions {
             let found =
                 file.field(key)?.parse().with_context(|| format!("its {key} is not a number"))?;

@@ -178,3 +178,21 @@ fn a_model_plays_every_size_of_its_own_kind_only() {
     let error = model().check_plays("hex:7".parse().unwrap()).unwrap_err();
     assert!(error.to_string().contains("trained for cylinder:5x7 and cannot play hex:7"));
 }
+
+#[test]
+fn an_endless_stream_is_refused_by_its_start() {
+    use std::io::{Read, repeat};
+    let refusal = |start: &[u8]| {
+        let bytes = hexzero_model::TensorFile::read(start.chain(repeat(0)), "hexzero-model");
+        format!("{:#}", bytes.and_then(|bytes| Model::from_bytes(&bytes)).unwrap_err())
+    };
+    for (start, reason) in [
+        (Vec::new(), "not a safetensors file"),
+        (b"PK\x03\x04 an archive".to_vec(), "not a safetensors file"),
+        (model().to_bytes().unwrap(), "it is damaged"),
+        (edited(|header| header["__metadata__"] = json!({"format": "pt"})), "not a hexzero model"),
+        (edited(|header| header["stem.bias"]["data_offsets"][1] = json!(3_u64 << 30)), "2 GB"),
+    ] {
+        assert!(refusal(&start).contains(reason), "{}", refusal(&start));
+    }
+}

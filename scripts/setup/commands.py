@@ -1,4 +1,4 @@
-"""What scripts/hexzero, test, lint, check-floors, install and release do."""
+"""What scripts/hexzero, test, lint, check-floors, check-fuzz, install and release do."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import argparse
 import os
 import platform
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -68,6 +69,17 @@ def check_floors(arguments: list[str]) -> None:
     floors.check()
 
 
+def check_fuzz(arguments: list[str]) -> None:
+    if arguments:
+        raise SetupError("scripts/check-fuzz takes no arguments.")
+    cargo.check_toolchain()
+    # The targets are a workspace of their own, which then takes the versions that the program has.
+    shutil.copy(cargo.REPOSITORY / "Cargo.lock", cargo.REPOSITORY / "fuzz")
+    manifest = "--manifest-path=fuzz/Cargo.toml"
+    _run("cargo", "fmt", manifest, "--check")
+    _run("cargo", "clippy", manifest, "--no-default-features", "--", "-D", "warnings")
+
+
 def install(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="scripts/install")
     parser.add_argument("--prefix", type=Path, default=Path.home() / ".local")
@@ -87,7 +99,7 @@ def release(arguments: list[str]) -> None:
 def main(command: str, arguments: list[str]) -> None:
     # Unwinding stops pip or cargo, which a plain death would leave running.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    commands = (hexzero, test, lint, check_floors, install, release)
+    commands = (hexzero, test, lint, check_floors, check_fuzz, install, release)
     try:
         {run.__name__: run for run in commands}[command](arguments)
     except (SetupError, OSError) as error:

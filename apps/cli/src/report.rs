@@ -39,6 +39,22 @@ pub fn print_either(json: bool, result: &(impl Serialize + Display)) -> Result<(
     if json { print(serde_json::to_string(result)?) } else { print(result) }
 }
 
+/// Ends the program once nobody reads its results, for a command that has nothing else to give.
+pub fn end_with_the_reader() {
+    #[cfg(unix)]
+    std::thread::spawn(|| {
+        use rustix::event::{PollFd, PollFlags, poll};
+        let output = std::io::stdout();
+        // An error and a hang-up are reported without being asked for.
+        let mut watched = [PollFd::new(&output, PollFlags::empty())];
+        while poll(&mut watched, None) == Err(rustix::io::Errno::INTR) {}
+        if watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+            // Other threads may be in libtorch, which a usual exit would pull down under them.
+            signal_hook::low_level::exit(0);
+        }
+    });
+}
+
 /// Reports how a command ended.
 pub fn exit_code(outcome: Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };

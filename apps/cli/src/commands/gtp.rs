@@ -7,7 +7,7 @@ use hexzero_engine::gtp::{self, Options};
 
 use super::Backends;
 use crate::arguments::Gtp;
-use crate::models;
+use crate::{models, report};
 
 pub fn run(arguments: &Gtp, backends: Backends) -> Result<()> {
     let Gtp { game, model, thought, swap, coordinates, resign, compute } = arguments;
@@ -19,5 +19,6 @@ pub fn run(arguments: &Gtp, backends: Backends) -> Result<()> {
         resign: *resign,
     };
     let brain = super::brain(model, compute, backends)?;
+    report::end_with_the_reader();
     gtp::serve(brain, game, options, BufReader::new(stdin()), &mut stdout().lock())
 }

@@ -163,6 +163,7 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
         "{game}. {}\nBlack is X, and White is O. Any side marked = is Black's alone.\n{HELP}",
         hexzero_pictures::goal(*game)
     ))?;
+    report::end_with_the_reader();
     sitting.answer()?;
     loop {
         write!(stdout(), "{}> ", sitting.person())?;

@@ -1,6 +1,7 @@
 //! `solve`.
 
 use std::fmt;
+use std::fs::File;
 use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -19,6 +20,8 @@ use crate::{files, models, report, signals};
 
 /// The time between two savings of the table.
 const SAVE_EVERY: Duration = Duration::from_secs(60);
+/// The largest table that is read. One that `solve` has saved is far smaller.
+const MAX_TABLE_MEGABYTES: u64 = 150;
 
 #[derive(Serialize)]
 struct Answer {
@@ -87,12 +90,13 @@ fn is_whole(solution: &Solution) -> bool {
 }
 
 /// Solves until it is done, out of time or interrupted, and keeps the table in a file meanwhile.
+/// Also returns whether the file holds all the work.
 fn work(
     solver: &mut Solver,
     position: &Position,
     arguments: &Solve,
     file: Option<&Path>,
-) -> Result<Solution> {
+) -> Result<(Solution, bool)> {
     let start = Instant::now();
     let limit = arguments.seconds.map_or(Duration::MAX, Duration::from_secs_f64);
     let is_over = || signals::is_stopped() || start.elapsed() >= limit;
@@ -103,12 +107,13 @@ fn work(
             true => Solution { outcome: solver.outcome(position, &stop)?, ..Solution::default() },
             false => solver.solve(position, &stop)?,
         };
+        let mut is_saved = false;
         if let Some(file) = file.filter(|_| !is_whole(&solution) || arguments.table.is_some()) {
             let saved = solver.save().and_then(|bytes| files::write(file, bytes));
-            saved.unwrap_or_else(|error| report::say(format!("warning: {error:#}")));
+            is_saved = saved.map_err(|error| report::say(format!("warning: {error:#}"))).is_ok();
         }
         if is_whole(&solution) || is_over() {
-            return Ok(solution);
+            return Ok((solution, is_saved));
         }
     }
 }
@@ -123,17 +128,17 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
     let file = arguments.table.clone().or_else(|| Some(files::cache()?.join(name)));
     let is_resumed = file.as_ref().is_some_and(|file| file.exists());
     if let Some(file) = file.as_ref().filter(|_| is_resumed) {
-        let count =
-            (std::fs::read(file).map_err(Into::into).and_then(|bytes| solver.restore(&bytes)))
-                .with_context(|| {
-                    format!("cannot use {}: delete it, or give another --table", file.display())
-                })?;
+        let mut restore =
+            || solver.restore(&files::read_bytes(File::open(file)?, MAX_TABLE_MEGABYTES)?);
+        let count = restore().with_context(|| {
+            format!("cannot use {}: delete it, or give another --table", file.display())
+        })?;
         report::say(format!("going on from {count} proofs in {}", file.display()));
     }
     signals::catch()?;
 
     let (progress, (done, waiting)) = (solver.progress(), channel::<()>());
-    let solution = std::thread::scope(|scope| {
+    let (solution, is_saved) = std::thread::scope(|scope| {
         let (progress, moves) = (&progress, position.empty_count());
         scope.spawn(move || {
             let display = Display::new(true);
@@ -152,8 +157,14 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         let _done = done;
         work(&mut solver, &position, arguments, file.as_deref())
     })?;
-    if !is_whole(&solution) && file.is_some() {
-        report::say("not finished: the same command goes on from here");
+    if !is_whole(&solution) {
+        report::say(match is_saved {
+            true => "not finished: the same command goes on from here",
+            false => {
+                "not finished, and the work could not be saved: make room, or give --table a file \
+                 that can be written"
+            }
+        });
     }
 
     let names = |cells: &[Cell]| cells.iter().map(|&cell| board.point(cell).to_string()).collect();
@@ -173,7 +184,8 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         positions: progress.positions(),
         seconds: start.elapsed().as_secs_f64(),
     };
-    report::print_either(arguments.json, &answer)?;
+    // The picture is written even if the reader of the results has left.
+    let printed = report::print_either(arguments.json, &answer);
     if let Some(path) = &arguments.svg {
         let mark = |cells: &[Cell], text: &str, class, tint| {
             let mark = Mark { text: text.into(), class, tint };
@@ -199,5 +211,5 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         // A quick solve has written no file.
         drop(std::fs::remove_file(file));
     }
-    Ok(())
+    printed
 }
