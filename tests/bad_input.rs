@@ -32,7 +32,6 @@ fn a_run_is_kept_from_what_does_not_fit_it() {
     folder.run(&format!("train hex:4 --run r --steps 5 {TINY}"));
     let before = folder.status("r");
     folder.refuses("train y:5 --run r", 1, &["hex:4", "--run"]);
-    folder.refuses("train hex:4 --run r --net 2x16", 1, &["net", "1x16"]);
     folder.refuses("train hex:4 --run r --seed 2", 1, &["seed"]);
     folder.refuses("train y:5 --init r", 1, &["hex", "y"]);
     folder.refuses("match r none --game cylinder:3x3", 1, &["hex", "cylinder"]);

@@ -2,7 +2,7 @@
 
 use hexzero_model::TensorFile;
 
-use crate::program::{Folder, TINY, count, source};
+use crate::program::{Folder, TINY, count, source, success, wait_until};
 
 const WILD: &str = "--set trainer.learning_rate=0.8 --set trainer.adam_rate=0.4";
 
@@ -50,6 +50,22 @@ fn a_run_that_was_stored_dead_goes_back_to_its_promoted_model() {
     let log = folder.log(&format!("train hex:5 --run r --steps 20 {TINY}"));
     assert!(log.contains("had collapsed") && log.contains("back to @"), "{log}");
     assert!(policy(&folder) > before - 0.1, "{before}, then {}", policy(&folder));
+    // Twenty steps take about a thousand new positions.
+    let log = folder.log(&format!("train hex:5 --run r --steps 1 {TINY}"));
+    let (_, window) = log.split_once(", with ").unwrap();
+    assert!(window.split(' ').next().unwrap().parse::<u32>().unwrap() < 1500, "{log}");
+}
+
+#[test]
+fn a_stop_before_any_weights_are_published_promotes_nothing() {
+    let folder = Folder::new();
+    let line =
+        format!("train hex:5 --run r --steps 100000 {TINY} --set trainer.publish_steps=99999");
+    let running = folder.start(&line);
+    wait_until(|| folder.status("r")["state"] == "training");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    success(running.signal("INT"));
+    assert_eq!(count(&folder.status("r"), "promotions"), 0);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bad_input;
 mod collapse;
 mod formats;
+mod growth;
 mod learning;
 mod matches;
 mod models;

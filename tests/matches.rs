@@ -1,6 +1,7 @@
 //! Matches and engines that go wrong.
 
 use std::io::{BufRead, BufReader, Write};
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -44,18 +45,31 @@ fn an_engine_that_fails_in_game_five_leaves_the_score_and_the_cause() {
 }
 
 #[test]
-fn a_match_says_what_it_waits_for() {
+fn a_match_says_what_it_waits_for_and_gives_its_score_when_interrupted() {
     let folder = engine("true");
     let mut child = folder.command(MATCH).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     let notice = log.find(|line| line.contains("waiting")).unwrap();
-    child.kill().and_then(|()| child.wait()).unwrap();
+    let interrupt = format!("kill -INT {}", child.id());
+    assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+    let score = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(score.contains("scored 4 of 4"), "{score}");
     assert!(
         notice.contains("sh to answer `genmove") && notice.contains("--move-limit"),
         "{notice}"
     );
     let mute = "match none 'gtp:sleep 1000' --game hex:3 --move-limit 0.2";
     folder.refuses(mute, 1, &["`boardsize 3`", "--move-limit", "Check that its command"]);
+}
+
+#[test]
+fn a_long_match_of_equals_on_a_tiny_board_shows_no_lead() {
+    let is_level = |seed: &u32| {
+        let line = format!("match none none --game hex:3 --pairs 10000 --visits 2 --seed {seed}");
+        let played = Folder::new().json(&line);
+        played["elo_low"].as_f64().unwrap() < 0.0 && played["elo_high"].as_f64().unwrap() > 0.0
+    };
+    assert!((1..=8).filter(is_level).count() >= 7);
 }
 
 #[test]

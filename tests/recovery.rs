@@ -147,7 +147,9 @@ fn a_run_without_a_manifest_is_left_alone_and_names_a_way_forward() {
             fs::write(file.unwrap().path(), "").unwrap();
         }
         if is_deleted {
-            fs::remove_dir_all(folder.path("r/manifests")).unwrap();
+            for series in ["manifests", "leases", "checkpoints"] {
+                fs::remove_dir_all(folder.path("r").join(series)).unwrap();
+            }
         }
         let init = format!("--init r/models/{:08}.safetensors", before.len());
         for line in ["train hex:5 --run r --steps 40", "status r", "train hex:5 --init r"] {
@@ -155,6 +157,18 @@ fn a_run_without_a_manifest_is_left_alone_and_names_a_way_forward() {
         }
         assert!(models(&folder, "r/models") == before);
         folder.run(&format!("train hex:5 --run next --steps 1 {init} {TINY}"));
+    }
+}
+
+#[test]
+fn files_that_have_gone_are_named() {
+    let folder = trained();
+    ["r/games", "r/models"]
+        .iter()
+        .for_each(|series| fs::remove_dir_all(folder.path(series)).unwrap());
+    for line in ["status r", "train hex:5 --run r --steps 1 --device cpu"] {
+        let log = folder.log(line);
+        assert!(log.contains("has lost @1") && log.contains("has lost its games"), "{log}");
     }
 }
 

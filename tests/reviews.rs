@@ -33,6 +33,14 @@ fn a_review_keeps_the_file_and_replaces_only_an_earlier_review() {
 }
 
 #[test]
+fn a_node_of_several_steps_gets_one_line() {
+    let folder = Folder::new();
+    folder.write("v.sgf", "(;GM[11]SZ[5];AB[a1]W[b2];B[c3])");
+    (0..3).for_each(|_| drop(folder.run(&format!("{AGAIN} --visits 1"))));
+    assert_eq!(fs::read_to_string(folder.path("v.sgf")).unwrap().matches("Black wins").count(), 2);
+}
+
+#[test]
 fn a_record_is_not_written_over_by_less_than_it_holds() {
     let folder = Folder::new();
     for (contents, line) in [
@@ -44,6 +52,8 @@ fn a_record_is_not_written_over_by_less_than_it_holds() {
         folder.refuses(line, 2, &["write over", "another file"]);
         assert_eq!(fs::read(folder.path("v.sgf")).unwrap(), contents);
     }
+    let shown = folder.converse("play hex:5 --load v.sgf --colour white", "save v.sgf\n");
+    assert!(shown.contains("not written over"), "{shown}");
     let log = folder.output("analyze v.sgf --visits 1").stderr;
     assert!(String::from_utf8_lossy(&log).contains("not the text \"My notes on it\""));
 }

@@ -36,6 +36,10 @@ pub struct Provenance {
     pub seconds: f64,
     /// Multiply-accumulates of self-play forward passes.
     pub self_play_macs: u128,
+    /// The positions that it has learned from, with those of any model that its run began with.
+    /// Files that are older than this field lack it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub positions: Option<u64>,
 }
 
 /// A network with the game that it was trained for.

@@ -8,6 +8,7 @@ mod arrangement;
 mod backend;
 pub mod encoding;
 mod file;
+mod growth;
 mod layer;
 mod layers;
 mod native;

@@ -97,6 +97,27 @@ def cards(stand_in: StandIn) -> str:
     return "of three cards the best trains, the next plays, and one that is too old is left alone"
 
 
+def growth(stand_in: StandIn) -> str:
+    line = f"train hex:9 --sizes 8-10 --run growth --minutes 3{BRIEF}"
+    line += settings("trainer.batch=64", "trainer.publish_steps=4", "trainer.first_growth=20000")
+    line += settings("sizes.ramp=0", "store.worker_seconds=0.5", "device.batch=64")
+    command = stand_in.start(line, cards="8.6/4,8.6/4")
+    command.wait_until(lambda: "growing the net" in command.said(), "the net grows")
+    grown = re.findall(r"from (\w+) to (\w+) at step (\d+)", command.said())[0]
+
+    # The boards are the five of the range, and hex:5 and hex:7, which lead up to it.
+    graphs = 7 * SIZES
+    command.wait_until(lambda: stand_in.status("growth")["steps"] > int(grown[2]), "it trains on")
+    command.wait_until(
+        lambda: len(command.events().numbers("captured", 1)) >= 2 * graphs,
+        "the worker captures its graphs again",
+    )
+    expect_calm(command.interrupt())
+    command.expect(len(command.events().numbers("captured")) >= 2 * graphs, "so does the trainer")
+    command.expect(not command.events().numbers("refused"), "no allocation fails")
+    return f"{grown[0]} to {grown[1]} on five sizes and two cards, {held(command)} of 4"
+
+
 def other_commands(stand_in: StandIn) -> str:
     lines = [
         "bench --game hex:5 --net 3x32 --seconds 0.05 --only libtorch,accuracy,self-play,training",
@@ -199,6 +220,7 @@ ALL: dict[str, Callable[[StandIn], str]] = {
     "y": partial(loop, "y:9"),
     "cylinder": partial(loop, "cylinder:5x7"),
     "cards": cards,
+    "growth": growth,
     "other-commands": other_commands,
     "12x128": partial(fits, "hex:19", "12x128", 11),
     "16x192": partial(fits, "hex:19", "16x192", 23),

@@ -1,18 +1,26 @@
 //! The sizes that a run plays. Small boards teach the same local shapes for far less, so the mix
-//! starts on them and moves to the run's own size. Its neighbours keep a share to the end.
+//! starts on them and moves to the run's own size. Its neighbours, or a whole range of sizes, keep
+//! a share to the end.
 
 use std::sync::Arc;
 
 use hexzero_games::{Board, Game};
 use hexzero_settings::Sizes;
 
+/// In a range, a board whose side is this far from that of the run's own gets half as much time.
+const HALF_WAY: f64 = 3.0;
+/// A board between two sizes gets this much of the time that one of those would.
+const BETWEEN: f64 = 0.2;
+
 /// A run's boards, and their shares of self-play.
 #[derive(Clone)]
 pub struct Curriculum {
-    /// The boards, the smallest first.
+    /// The boards that lead up to the run's own, that one, and then any others.
     pub boards: Vec<Arc<Board>>,
     /// The index of the run's own.
     target: usize,
+    /// Each board's share once the mix has reached the run's own.
+    last_shares: Vec<f64>,
     settings: Sizes,
 }
 
@@ -35,8 +43,29 @@ impl Curriculum {
         boards.reverse();
         let target = boards.len();
         boards.push(Board::new(game));
-        boards.extend(resized(1).filter(|_| settings.larger_share > 0.0));
-        Curriculum { boards, target, settings }
+        let mut last_shares = vec![0.0; boards.len()];
+        let (mut others, range) = (Vec::new(), weighted_range(game, settings));
+        if range.is_empty() {
+            let smaller = target.checked_sub(1).map(|smaller| boards[smaller].game());
+            others.extend(smaller.map(|smaller| (smaller, settings.smaller_share)));
+            others.extend(resized(1).map(|larger| (larger.game(), settings.larger_share)));
+        }
+        for (other, share) in others.into_iter().chain(range).filter(|(_, share)| *share > 0.0) {
+            match boards.iter().position(|board| board.game() == other) {
+                Some(known) => last_shares[known] = share,
+                None => {
+                    boards.push(Board::new(other));
+                    last_shares.push(share);
+                }
+            }
+        }
+        last_shares[target] += 1.0 - last_shares.iter().sum::<f64>();
+        Curriculum { boards, target, last_shares, settings }
+    }
+
+    /// The board with the most cells.
+    pub fn largest(&self) -> &Arc<Board> {
+        self.boards.iter().max_by_key(|board| board.grid().area()).unwrap_or(self.target())
     }
 
     /// The run's own board.
@@ -46,7 +75,7 @@ impl Curriculum {
 
     /// Each board's share of self-play's time, when the run has come this far from 0 to 1.
     pub fn shares(&self, progress: f64) -> Vec<f64> {
-        let Sizes { ramp, smaller_share, larger_share, .. } = self.settings;
+        let Sizes { ramp, smaller_share, .. } = self.settings;
         // A board gets its time in proportion to what its games cost: the square of its cells.
         let cost = |index: usize| (self.boards[index].cell_count() as f64).powi(2);
         let mut left = progress / ramp * (0..self.target).map(cost).sum::<f64>();
@@ -60,23 +89,65 @@ impl Curriculum {
             }
             left -= cost(index);
         }
-        if let Some(smaller) = self.target.checked_sub(1) {
-            shares[smaller] = smaller_share;
-        }
-        if let Some(larger) = shares.get_mut(self.target + 1) {
-            *larger = larger_share;
-        }
-        shares[self.target] = 1.0 - shares.iter().sum::<f64>();
-        shares
+        self.last_shares.clone()
     }
+}
+
+/// The games of `sizes.range`, each with its share. Between each two sizes comes a board with one
+/// side from each, where the game has one, and those are by turns wider and taller.
+fn weighted_range(game: Game, settings: Sizes) -> Vec<(Game, f64)> {
+    let sizes = settings.range.games(game);
+    let between = sizes.windows(2).enumerate().filter_map(|(index, pair)| {
+        let (width, height) = (pair[index % 2].size().0, pair[1 - index % 2].size().1);
+        Game::new(game.kind(), width, height).ok().filter(|between| !sizes.contains(between))
+    });
+    let own = [game].into_iter().filter(|own| !sizes.is_empty() && !sizes.contains(own));
+    let whole = sizes.iter().copied().chain(own).map(|size| (size, 1.0));
+    let side = |game: Game| ((game.size().0 * game.size().1) as f64).sqrt();
+    let weighted = (whole
+        .chain(between.filter(|other| *other != game).map(|other| (other, BETWEEN))))
+    .map(|(other, weight)| {
+        (other, weight / (1.0 + ((side(other) - side(game)) / HALF_WAY).powi(2)))
+    });
+    let mut weighted: Vec<(Game, f64)> = weighted.collect();
+    let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
+    weighted.iter_mut().for_each(|(_, weight)| *weight /= total);
+    weighted
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const SETTINGS: Sizes =
-        Sizes { least_cells: 25, ramp: 0.5, smaller_share: 0.1, larger_share: 0.05 };
+    fn settings() -> Sizes {
+        Sizes {
+            least_cells: 25,
+            ramp: 0.5,
+            smaller_share: 0.1,
+            larger_share: 0.05,
+            ..Sizes::default()
+        }
+    }
+
+    #[test]
+    fn a_range_has_every_size_and_rectangles_and_favours_the_runs_own() {
+        for (game, range, expected) in [
+            ("hex:9", "8-11", "hex:9 hex:8 hex:10 hex:11 hex:8x9 hex:10x9 hex:10x11"),
+            ("y:13", "11-14", "y:11 y:13 y:12 y:14"),
+            ("hex:7x5", "5-7", "hex:7x5 hex:5 hex:6 hex:7 hex:5x6 hex:7x6"),
+            ("cylinder:5x7", "5x7-6x9", "cylinder:5x7 cylinder:5x8 cylinder:6x9 cylinder:6x8"),
+            ("hex:9", "9-9", "hex:9"),
+        ] {
+            let sizes = Sizes { range: range.parse().unwrap(), ..settings() };
+            let curriculum = Curriculum::new(game.parse().unwrap(), sizes);
+            let shares = curriculum.shares(1.0);
+            let played = curriculum.boards.iter().zip(&shares).filter(|(_, share)| **share > 0.0);
+            let names = Vec::from_iter(played.map(|(board, _)| board.game().to_string()));
+            assert_eq!(names.join(" "), expected);
+            assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+            assert!(shares.iter().all(|&share| share <= shares[curriculum.target]), "{shares:?}");
+        }
+    }
 
     #[test]
     fn the_sizes_keep_their_parity_and_their_kind() {
@@ -86,7 +157,7 @@ mod tests {
             ("cylinder:5x7", "cylinder:5x7 cylinder:7x9"),
             ("bridgit:5", "bridgit:4 bridgit:5 bridgit:6"),
         ] {
-            let boards = Curriculum::new(game.parse().unwrap(), SETTINGS).boards;
+            let boards = Curriculum::new(game.parse().unwrap(), settings()).boards;
             assert_eq!(
                 Vec::from_iter(boards.iter().map(|b| b.game().to_string())).join(" "),
                 expected
@@ -96,7 +167,7 @@ mod tests {
 
     #[test]
     fn the_mix_moves_from_the_smallest_board_to_the_target() {
-        let curriculum = Curriculum::new("hex:11".parse().unwrap(), SETTINGS);
+        let curriculum = Curriculum::new("hex:11".parse().unwrap(), settings());
         let mut last_mean = 0.0;
         for step in 0..=100 {
             let shares = curriculum.shares(f64::from(step) / 100.0);

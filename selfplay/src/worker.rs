@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use crossbeam::channel::{Receiver, Select, bounded};
+use hexzero_games::Game;
 use hexzero_model::{Layers, Weights};
 use hexzero_settings::{Follow, Settings};
 use hexzero_store::{Manifest, Run, Shard, Totals};
@@ -32,6 +33,8 @@ pub struct Worker<'a> {
     run: &'a Run,
     settings: &'a Settings,
     warn: &'a dyn Fn(String),
+    /// The run's game and seed.
+    identity: (Game, u64),
     /// This differs for each process.
     name: u64,
     /// The checkpoint's and the promoted model's numbers when weights were last read.
@@ -53,6 +56,7 @@ impl<'a> Worker<'a> {
             run,
             settings,
             warn,
+            identity: (manifest.game, manifest.seed),
             name: RandomState::new().hash_one(std::process::id()),
             followed: (None, 0),
             undelivered: Harvest::default(),
@@ -64,20 +68,21 @@ impl<'a> Worker<'a> {
     }
 
     /// Plays on `players` threads until the deadline or a stop, and returns what it delivered. The
-    /// feed starts with the weights `first`.
+    /// feed starts with the weights `first`. It also ends, and returns true, if the run's net grows.
     pub fn play(
         mut self,
         (curriculum, feed, first): (&Curriculum, &dyn Feed, &Weights),
         players: usize,
         (deadline, stop): (Option<Instant>, &AtomicBool),
         report: Report,
-    ) -> Result<Totals> {
+    ) -> Result<(Totals, bool)> {
         let end = End::new(stop);
         let (games, harvests) = bounded(UNREAD_HARVESTS);
         let mut orders = newest::Sender::new(Orders { wait: true, sizes_progress: 0.0 });
         let how = (self.settings.selfplay, self.settings.search.into());
         let gap = Duration::from_secs_f64(self.settings.store.worker_seconds);
         let is_over = || end.has_come() || deadline.is_some_and(|end| Instant::now() >= end);
+        let mut is_outgrown = false;
         std::thread::scope(|scope| {
             let (ending, end) = (end.on_drop(), &end);
             let start = |thread| {
@@ -88,7 +93,10 @@ impl<'a> Worker<'a> {
             let threads = (0..players as u64).map(start).collect();
             while !is_over() {
                 let round = Instant::now();
-                let sizes_progress = self.follow(feed, &first.layers)?;
+                let Some(sizes_progress) = self.follow(feed, &first.layers)? else {
+                    is_outgrown = true;
+                    break;
+                };
                 let reason = self.reason_to_wait()?;
                 orders.send(Orders { wait: reason.is_some(), sizes_progress });
                 report(self.delivered, reason);
@@ -105,17 +113,25 @@ impl<'a> Worker<'a> {
             self.deliver()?;
         }
         self.deliver()?;
-        Ok(self.delivered)
+        Ok((self.delivered, is_outgrown))
     }
 
     /// Gives self-play the run's newest weights, and returns how far its mix of sizes has moved.
-    fn follow(&mut self, feed: &dyn Feed, net: &Layers) -> Result<f64> {
+    /// Returns nothing if those are of another net.
+    fn follow(&mut self, feed: &dyn Feed, net: &Layers) -> Result<Option<f64>> {
         let manifest = self.run.manifest()?.with_context(|| format!("{} has gone", self.run))?;
+        ensure!(
+            (manifest.game, manifest.seed) == self.identity,
+            "{} now holds another run",
+            self.run
+        );
         if let Some(weights) = self.newer_weights(&manifest)? {
-            ensure!(weights.layers == *net, "{} now holds another run", self.run);
+            if weights.layers != *net {
+                return Ok(None);
+            }
             feed.publish(&Arc::new(weights))?;
         }
-        Ok(manifest.sizes_progress)
+        Ok(Some(manifest.sizes_progress))
     }
 
     /// The weights that self-play should use, if they are new.

@@ -5,8 +5,8 @@ mod version_1;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use hexzero_libtorch::CELL_HEADS;
-use hexzero_model::{Layers, TensorFile};
+use hexzero_libtorch::{CELL_HEADS, Parameters};
+use hexzero_model::{Architecture, Layers, TensorFile, Weights};
 use rand_pcg::Pcg64Mcg;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
@@ -38,6 +38,9 @@ pub struct Counters {
     /// The steps that collapses have undone.
     #[serde(default)]
     pub undone: u64,
+    /// The first rows of the run, which the window leaves out because a dead net made some of them.
+    #[serde(default)]
+    pub forgotten: u64,
     /// The rows that the window held for training.
     pub window_rows: u64,
     pub rng: Pcg64Mcg,
@@ -74,6 +77,19 @@ impl Checkpoint {
             let (_, bytes) = &self.tensors[&name];
             tensor.copy_(&Tensor::from_data_size(bytes, &tensor.size(), Kind::Float));
         }
+    }
+
+    /// The size of its net.
+    pub fn architecture(&self) -> Architecture {
+        self.layers.architecture()
+    }
+
+    /// The weights that play, with the heads that only training uses.
+    pub(crate) fn averaged_weights(&self) -> Weights {
+        let zeros = Weights::zeros_for(&self.layers);
+        let optimiser = Optimiser::new(Parameters::new(&zeros, tch::Device::Cpu));
+        self.restore(&optimiser);
+        optimiser.average.to_weights_with_heads()
     }
 
     /// The contents of a checkpoint file.
@@ -130,8 +146,7 @@ impl Checkpoint {
 
 #[cfg(test)]
 mod tests {
-    use hexzero_libtorch::Parameters;
-    use hexzero_model::{Model, Weights};
+    use hexzero_model::Model;
 
     use super::*;
 

@@ -10,7 +10,7 @@ use crate::rows::POLICY;
 use crate::{Settings, loss};
 
 /// Answers that differ by less than this are the same.
-const FLAT: f64 = 1e-4;
+const FLAT: f64 = 4e-4;
 /// A net is dead if its value or its policy says nothing in over this share of the positions. One
 /// that is dying still stirs in a few.
 const DEAD_SHARE: f64 = 0.75;

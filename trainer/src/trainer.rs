@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use hexzero_games::Board;
 use hexzero_libtorch::{Device, guarded};
-use hexzero_model::Weights;
+use hexzero_model::{Architecture, Weights};
 use hexzero_store::GameRecord;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
@@ -39,6 +39,8 @@ pub struct Trainer {
     /// The times in a row that it has gone back.
     rollbacks: u32,
     guard: Guard,
+    /// The rows that the first weights had learned from.
+    inherited: Option<u64>,
 }
 
 impl Trainer {
@@ -55,6 +57,7 @@ impl Trainer {
             boards: boards.to_vec(),
             rollbacks: 0,
             guard: Guard::new(0),
+            inherited: None,
             settings,
             counters: Counters {
                 steps: 0,
@@ -63,6 +66,7 @@ impl Trainer {
                 credit: 0.0,
                 caution: 1.0,
                 undone: 0,
+                forgotten: 0,
                 window_rows: 0,
                 rng: Pcg64Mcg::seed_from_u64(seed),
             },
@@ -86,6 +90,29 @@ impl Trainer {
         trainer.guard = Guard::new(trainer.steps());
         guarded(|| trainer.learner.back_up())?;
         Ok(trainer)
+    }
+
+    /// The same with a larger net, which gives the answers of the checkpoint's averaged weights.
+    pub fn grow(
+        device: &Device,
+        boards: &[Arc<Board>],
+        settings: Settings,
+        checkpoint: &Checkpoint,
+        net: Architecture,
+    ) -> Result<Trainer> {
+        let counters = checkpoint.counters.clone();
+        let weights = guarded(|| checkpoint.averaged_weights().grown(net, counters.steps))?;
+        let trainer = Trainer::new(device, boards, settings, &weights, 0)?;
+        let mut trainer = Trainer { guard: Guard::new(counters.steps), counters, ..trainer };
+        trainer.warm_up_again();
+        Ok(trainer)
+    }
+
+    /// Says that the run began with a net that had learned from this many rows. It gets the window
+    /// that so many deserve, and learns gently until that is full: at the full rate, the first few
+    /// games would undo far more than they teach.
+    pub fn inherit(&mut self, rows: u64) {
+        self.inherited = Some(rows);
     }
 
     /// Fits the batch to a GPU's free memory, and makes each step one CUDA graph. Whatever else
@@ -166,10 +193,16 @@ impl Trainer {
         guarded(|| self.learner.restart_from(weights))
     }
 
-    /// Empties the window.
+    /// The same from random weights, which undoes every step.
+    pub fn restart_from_nothing(&mut self, seed: u64) -> Result<()> {
+        self.counters.undone = self.counters.steps;
+        self.restart_from(&Weights::random_for(&self.weights()?.layers, seed))
+    }
+
+    /// Empties the window for good.
     pub fn forget_games(&mut self) {
         [self.training, self.validation] = [(); 2].map(|()| Window::new(self.boards.len()));
-        self.counters.credit = 0.0;
+        (self.counters.credit, self.counters.forgotten) = (0.0, self.counters.generated);
     }
 
     /// Takes back the cuts of the learning rate, which were made for other rates than the new ones.
@@ -205,7 +238,8 @@ impl Trainer {
     /// The rows and the bytes that the window may hold once `generated` rows have been made.
     pub fn window_limits(&self, generated: u64) -> (u64, u64) {
         let Settings { window_start, window_growth, window_megabytes, .. } = self.settings;
-        (schedule::window(window_start, window_growth, generated), window_megabytes * 1_000_000)
+        let rows = generated + self.inherited.unwrap_or(0);
+        (schedule::window(window_start, window_growth, rows), window_megabytes * 1_000_000)
     }
 
     /// The rows and the bytes that the window holds for training.
@@ -233,7 +267,10 @@ impl Trainer {
         let Some(size) = size.filter(|_| !game.turns.is_empty()) else { return };
         let share = self.settings.validation_share;
         let held_out = f64::from(game.id) < share * f64::from(u32::MAX);
-        let (rows, bytes) = self.window_limits(self.counters.generated);
+        let (mut rows, bytes) = self.window_limits(self.counters.generated);
+        if self.counters.forgotten > 0 {
+            rows = rows.min(self.counters.generated - self.counters.forgotten);
+        }
         let (window, share) = if held_out {
             (&mut self.validation, share)
         } else {
@@ -259,7 +296,11 @@ impl Trainer {
     }
 
     fn scale(&self, progress: f64) -> f64 {
+        let wanted = self.settings.init_windows * self.window_limits(0).0 as f64;
+        let gentleness =
+            self.inherited.map_or(1.0, |_| (self.generated() as f64 / wanted).min(1.0));
         self.counters.caution
+            * gentleness
             * schedule::rate(
                 &self.settings,
                 self.counters.steps - self.counters.warm_from,

@@ -63,6 +63,10 @@ fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
     let count = manifest.ladder.models.len();
     let falls_back = which.is_none() && count == 0;
     if falls_back {
+        if let Some(model) = run.init(&manifest, &report::say)? {
+            report::say(format!("{folder} has yet to beat its --init model, so that one is used"));
+            return Ok(model);
+        }
         report::say(format!(
             "warning: {folder} has no promoted model yet, so its newest weights are used. They may \
              have learned nothing"

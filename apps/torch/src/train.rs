@@ -12,7 +12,6 @@ use hexzero_cli::display::{Display, clock, figure};
 use hexzero_cli::{models, report, settings, signals};
 use hexzero_games::Game;
 use hexzero_model::Model;
-use hexzero_settings::Net;
 use hexzero_store::Run;
 use hexzero_training::train::{self, Done, FrontEnd, Limit, Plan, Progress, Request};
 
@@ -31,11 +30,15 @@ pub fn run(arguments: &Train) -> Result<()> {
 }
 
 fn request(
-    Train { game, run, limit, net, config, init, seed, compute }: &Train,
+    Train { game, run, limit, net, sizes, config, init, seed, compute }: &Train,
 ) -> Result<Request> {
     let mut given = settings::given(config.as_deref(), &compute.set)?;
     if let Some(net) = net {
-        given.set_net(Net::Chosen(*net));
+        given.set_net(*net);
+    }
+    if let Some(sizes) = sizes {
+        sizes.check(*game).map_err(report::usage)?;
+        given.set_sizes(*sizes);
     }
     if let Some(init) = init {
         given.set_init(init);

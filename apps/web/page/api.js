@@ -14,7 +14,8 @@
  * @typedef {Position & {comment: string, positions: Stones[], review: {players: string[], sides_swapped: boolean,
  *   first_black_win_rate: number, moves: Reviewed[], deciding: number[], swap_map: RatedMove[]}}} Review
  * @typedef {[number, number][]} Curve
- * @typedef {{game: string, is_training: boolean, seconds: number, steps: number, games: number,
+ * @typedef {{elo: number, elo_low: number | null, elo_high: number | null, pairs: number}} Lead
+ * @typedef {{against_shipped: Lead | null, against_init: Lead | null, game: string, is_training: boolean, seconds: number, steps: number, games: number,
  *   ratings: Curve, losses: Record<string, Curve>, recent: {sgf: string, winner: string, moves: number}[]}} Run
  * @typedef {{about: {game: string, kinds: string[], has_run: boolean}, run: Run, position: Position,
  *   move: RatedMove, hint: Hint, review: Review}} Answers

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use hexzero_evaluator::Lead;
 use hexzero_games::Board;
 use hexzero_records::Record;
 use serde_json::{Value, json};
@@ -49,6 +50,7 @@ fn run(site: &Site) -> Result<Value> {
         let (winner, moves) = (game.outcome.to_string(), record.steps().len());
         Ok(json!({ "sgf": record.to_sgf(), "winner": winner, "moves": moves }))
     };
+    let newest = manifest.ladder.models.last();
     Ok(json!({
         "game": manifest.game,
         "is_training": run.trainer()?.is_some(),
@@ -56,6 +58,8 @@ fn run(site: &Site) -> Result<Value> {
         "steps": manifest.steps,
         "games": totals.games,
         "ratings": ratings.collect::<Value>(),
+        "against_shipped": newest.and_then(|model| model.against_shipped).map(Lead::from),
+        "against_init": newest.and_then(|model| model.against_init).map(Lead::from),
         "losses": Value::from_iter(losses),
         "recent": run.recent_games(&manifest, GAMES)?.iter().map(game).collect::<Result<Value>>()?,
     }))

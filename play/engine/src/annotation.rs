@@ -12,11 +12,12 @@ impl Review {
     /// earlier review.
     pub fn annotate(&self, record: &Record) -> Record {
         // A review speaks of every move, which tells its lines from a person's that look the same.
-        let was_reviewed =
-            record.steps().iter().take(2).all(|step| step.comment.lines().any(is_review_line));
+        let steps = (0..self.moves.len()).filter(|&step| record.takes_comment(step));
+        let has_line = |step: usize| record.steps()[step].comment.lines().any(is_review_line);
+        let was_reviewed = steps.clone().take(2).all(has_line);
         let mut annotated = record.clone();
-        for (step, reviewed) in self.moves.iter().enumerate() {
-            let said = self.line(reviewed, record);
+        for step in steps {
+            let said = self.line(&self.moves[step], record);
             annotated.edit_comment(step, |comment| {
                 let mut lines: Vec<&str> = comment.lines().collect();
                 match lines.iter().rposition(|line| was_reviewed && is_review_line(line)) {

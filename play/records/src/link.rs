@@ -6,7 +6,7 @@ use crate::move_list::{self, List};
 use crate::{Hints, Record, number, place};
 
 /// The parts of an address that name another game of these sites.
-const OTHER_GAMES: [&str; 5] = ["havannah", "twixt", "go", "gomoku", "reversi"];
+const OTHER_GAMES: [&str; 6] = ["havannah", "twixt", "go", "gomoku", "reversi", "y"];
 /// The letters of hexworld's flags for the display.
 const FLAGS: &str = "rmncd";
 
@@ -26,7 +26,9 @@ pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
              game as a file",
         )?;
     let address = text[start..hash].to_ascii_lowercase();
-    if let Some(other) = address.split(['/', '.']).find(|part| OTHER_GAMES.contains(part)) {
+    let asked = hints.game.map(|game| game.kind().name());
+    let is_other = |part: &&str| OTHER_GAMES.contains(part) && Some(*part) != asked;
+    if let Some(other) = address.split('/').find(is_other) {
         bail!("the link is to another game than Hex: {other}");
     }
     let (list, end) = unwrapped(text, hash + 1);
@@ -36,11 +38,12 @@ pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
     let game = (columns.zip(rows).context("the board's size must follow the #"))
         .and_then(|(columns, rows)| hints.game_on(columns, rows))
         .with_context(|| place(text, hash + 1))?;
-    let has_moves = flags.contains(|c: char| c.is_ascii_alphabetic() && !FLAGS.contains(c));
-    ensure!(!has_moves || header.len() < list.text.len(), "a comma must follow the board's size");
+    let is_strange = flags.contains(|c: char| c.is_ascii_alphabetic() && !FLAGS.contains(c));
+    ensure!(!is_strange || header.len() < list.text.len(), "a comma must follow the board's size");
 
     // trmph writes a swap as the first cell again.
     let mut record = list.play(header.len(), game, hints, !address.contains("hexworld"))?;
+    record.note_unread("what follows the comma", if is_strange { flags } else { "" });
     record.note_unread("the link", &text[..start]);
     record.note_unread("the link", &text[end..]);
     Ok(record)
@@ -59,7 +62,9 @@ fn unwrapped(text: &str, from: usize) -> (List<'_>, usize) {
     let (mut words, mut at) = (Vec::new(), end);
     words.push(from..end);
     for (index, line) in text[end..].split_inclusive('\n').enumerate() {
-        let (word, start) = (line.trim(), at + line.len() - line.trim_start().len());
+        // A reply to a mail quotes each line.
+        let rest = line.trim_start_matches(|c: char| c == '>' || c.is_whitespace());
+        let (word, start) = (rest.trim_end(), at + line.len() - rest.len());
         if word.is_empty() != (index == 0) || word.contains(char::is_whitespace) {
             break;
         }

@@ -66,7 +66,11 @@ pub fn length_of_moves(text: &str) -> Option<usize> {
     let (lower, mut at, mut end) = (text.to_ascii_lowercase(), 0, None);
     while let Some((token, length)) = token(&lower[at..]) {
         at += length;
-        if !matches!(token, Token::Gap | Token::Number { .. }) {
+        // Prose may begin with a word of a list, as "passed" does.
+        let is_prose = matches!(token, Token::Word(word) if WORDS.contains(&word))
+            && lower[at..].starts_with(char::is_alphabetic)
+            && word(&lower[at..]).is_none();
+        if !is_prose && !matches!(token, Token::Gap | Token::Number { .. }) {
             end = Some(at);
         }
     }
@@ -117,10 +121,7 @@ impl<'a> List<'a> {
             let (board, mover) = (record.board().clone(), record.position().to_move());
             let (start, number) = (at, record.steps().len() + 1);
             let mut step = || {
-                let found = token(&lower[start..]).filter(|(token, _)| {
-                    !matches!(token, Token::Number { bare: Some(bare) } if *bare > number)
-                });
-                let Some((token, length)) = found else {
+                let Some((token, length)) = token(&lower[start..]) else {
                     bail!(
                         "{} is not a move: write cells such as a1, swap, pass or resign, or give \
                          SGF or a link",
@@ -129,6 +130,11 @@ impl<'a> List<'a> {
                 };
                 at += length;
                 match token {
+                    Token::Number { bare: Some(first @ 2..) } if number == 1 => {
+                        record.notes =
+                            vec![format!("{first} is taken for a move's number, not a size")];
+                        Ok(())
+                    }
                     Token::Gap | Token::Number { .. } => Ok(()),
                     Token::Swap if has_small_letters && self.text[..at].ends_with('S') => {
                         record.push(mover, Action::SwapSides)

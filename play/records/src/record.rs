@@ -154,6 +154,13 @@ impl Record {
         *comment += said;
     }
 
+    /// Whether an entry can have a comment. Of several in one node of SGF, only the last can.
+    pub fn takes_comment(&self, step: usize) -> bool {
+        !self
+            .source()
+            .is_some_and(|(source, unchanged)| step + 1 < unchanged && source.shares_node(step))
+    }
+
     /// Changes the comment of an entry. The first is number 0.
     pub fn edit_comment(&mut self, step: usize, edit: impl Fn(&str) -> String) {
         self.steps[step].comment = edit(&self.steps[step].comment);

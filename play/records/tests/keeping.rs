@@ -56,6 +56,9 @@ fn the_variations_of_other_writers_are_put_right_too() {
     let hints = Hints { game: "y:5".parse().ok(), ..Hints::default() };
     let y = Record::read("(;GM[11]SZ[5];B[a1](;W[b1]LB[a5:a5])(;W[a2]))", hints).unwrap();
     assert!(written(&y).ends_with("RU[y:5];B[a5](;W[b5]LB[a1:a5])(;W[a4]))"), "{}", written(&y));
+    let ruled = Record::read("(;GM[11]SZ[5]RU[swap];B[a1])", hints).unwrap();
+    assert!(written(&ruled).contains("RU[y:5][swap]"), "{}", written(&ruled));
+    assert_eq!(read(&ruled.to_sgf()).position().key(), ruled.position().key());
 }
 
 #[test]
@@ -65,9 +68,9 @@ fn playing_on_keeps_what_was_taken_back_as_a_variation() {
     play(&mut record, "a1");
     assert_eq!(written(&record), format!("{HEAD};B[c3];W[b4]C[mine];N[end];B[a1])"));
     record.undo().and(record.undo());
-    assert_eq!(written(&record), format!("{HEAD};B[c3](;)(;W[b4]C[mine];N[end]))"));
+    assert_eq!(written(&record), format!("{HEAD};B[c3](;)(;W[b4]C[mine]RE[W+Time];N[end]))"));
     play(&mut record, "resign");
-    let resigned = format!("{HEAD}RE[B+];B[c3](;W[resign])(;W[b4]C[mine];N[end]))");
+    let resigned = format!("{HEAD}RE[B+];B[c3](;W[resign])(;W[b4]C[mine]RE[W+Time];N[end]))");
     assert_eq!(written(&record), resigned);
 }
 

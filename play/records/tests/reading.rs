@@ -73,6 +73,7 @@ fn the_other_forms_are_read() {
         ("(;FF[4]GM[y]AP[morat:1]SZ[5];W[e1];B[a5])", "y:5 | e1 | a5 | black"),
         ("(;SZ[11];B[aa];W[ba])", "hex:11 | a1 | b1 | black"),
         ("(;SZ[13]KM[0];B[a1])", "hex:13 | a1 |  | white"),
+        ("(;GM[hex]SZ[5]AB[c3];W[b4])", "hex:5 | c3 | b4 | black"),
         ("#11,a1b2", "hex:11 | a1 | b2 | black"),
         ("https://trmph.com/hex/board#11,c2c2f6", "hex:11 | f6 | b3 | white"),
         ("https://hexworld.org/board/#1\n1c1,a1:sw\nap", "hex:11 |  | a1 | black"),
@@ -87,6 +88,11 @@ fn the_other_forms_are_read() {
     }
     let resigned = read("https://hexworld.org/board/#9,b3:rb");
     assert_eq!(resigned.result(), Some(Outcome::Win(Colour::White)));
+    let morat = read("(;GM[hex]SZ[5]PW[first]PB[second]RE[W+Time];W[c3])");
+    assert_eq!(
+        (&morat.players[0][..], morat.result()),
+        ("first", Some(Outcome::Win(Colour::Black)))
+    );
     assert_eq!(read(include_str!("data/little-golem-swap.hsgf")).players[0], "one [bot]");
 }
 
@@ -126,7 +132,7 @@ fn a_broken_record_gets_its_place_and_cause() {
         ("https://hexworld.org/board/#5c1,c3c3", "c3 is occupied"),
         ("https://hexworld.org/board/#5a1b2", "a comma must follow"),
         ("https://trmph.com/twixt/board#24,l12", "another game than Hex: twixt"),
-        ("13 a1 b2", "\"13\" is not a move"),
+        ("https://trmph.com/y/board#9,a1b2", "another game than Hex: y"),
         ("[BLUE \"\"]\n[RED \"\"]\n\n 1. a3 f6", "PGN"),
         ("(;GM[11];B[a1][b2])", "one [value]"),
         ("(;GM[havannah]SZ[5];W[a1])", "another game"),
@@ -171,6 +177,7 @@ fn odd_names_wrapped_links_and_set_ups_lose_no_move() {
         "Game #3: <hexworld.org/board/#5c1,a1b2>",
         "https://hexworld.org/board/#5c1,a1b\r\n2\r\nThanks!",
         "https://hexworld.org/board/#5c1,a1\nb2\n\nc3",
+        "> https://hexworld.org/board/#5c1,a1\n> b2",
     ] {
         assert_eq!(summary(&read(text)), "hex:5 | a1 | b2 | black", "{text}");
     }
@@ -183,6 +190,7 @@ fn a_record_of_another_game_is_refused_and_a_doubtful_one_needs_its_game_named()
     for (text, once_named) in [
         ("(;EV[go9.ch.1]KM[6.5]SZ[9]SO[https://www.littlegolem.net];B[ee])", None),
         ("(;EV[havannah.mc]SZ[9]SO[https://www.littlegolem.net];W[e5])", None),
+        ("(;EV[loa.ch.1]SZ[9]SO[https://www.littlegolem.net];W[ee])", None),
         ("(;KM[7.5]AP[Lizzie]SZ[9];B[ee];W[cc])", Some("e5 | c3 | black")),
         ("(;SZ[9];B[ee];W[cc])", Some("e5 | c3 | black")),
         ("(;SZ[9]HA[2]AB[cc][gg];W[ee])", Some("c3 g7 | e5 | black")),
@@ -221,6 +229,9 @@ fn whatever_is_not_read_is_named() {
     for (text, note) in [
         ("https://hexworld.org/board/#5c1,a1\n\nc3", "\"c3\""),
         ("https://hexworld.org/board/#5c1,a1 b2 c3", "\"b2 c3\""),
+        ("#5,a1\nResigned!", "\"Resigned!\""),
+        ("#5a1b2,c3", "\"a1b2\""),
+        ("13 a1", "13 is taken for a move's number"),
         ("#5,a1\n#5,b2", "\"#5,b2\""),
         ("b2 hexworld.org/board/#5,a1", "\"b2\""),
         ("(;GM[11];B[a1]);W[b2])", "\";W[b2])\""),

@@ -14,6 +14,8 @@ use crate::{Arena, Limits, Pairs, Player, Sprt, Tally, rating};
 const LAST_SHARE: f64 = 0.3;
 /// The part of one occasion's evaluations and time that goes to the gate, and not to the rating.
 const GATE_SHARE: f64 = 0.6;
+/// The part of what is then left that goes to each match against a player from outside the run.
+const OUTSIDER_SHARE: f64 = 0.4;
 /// A gate during the run waits until it and its rating can afford this many pairs.
 const WORTHWHILE_PAIRS: u64 = 60;
 /// The pairs of a match that the allowance cannot pay for. Only the shortest runs come to this.
@@ -56,8 +58,8 @@ pub struct Occasion<'a> {
 pub struct Verdict {
     /// The gate's match.
     pub pairs: Pairs,
-    /// The ladder's number for the opponent in it.
-    pub opponent: usize,
+    /// The ladder's number for the opponent in it, unless that was the model that the run began with.
+    pub opponent: Option<usize>,
     /// Whether the weights are now the ladder's newest model.
     pub promoted: bool,
 }
@@ -79,11 +81,21 @@ impl Terms {
     }
 }
 
+/// The players from outside a run that its models are measured against.
+#[derive(Clone, Default)]
+pub struct Outsiders {
+    /// The net that is built in for the game.
+    pub shipped: Option<Arc<Weights>>,
+    /// The model that the run began with. It is the one to beat until another is promoted.
+    pub init: Option<Arc<Weights>>,
+}
+
 /// The keeper of a run's ladder.
 pub struct Evaluator {
     arena: Arena,
     settings: Settings,
     ladder: Ladder,
+    outsiders: Outsiders,
     seed: u64,
     /// The steps behind the last challenger.
     challenger_steps: u64,
@@ -93,9 +105,15 @@ pub struct Evaluator {
 
 impl Evaluator {
     /// Goes on with a ladder, which may be empty.
-    pub fn new(arena: Arena, settings: Settings, ladder: Ladder, seed: u64) -> Evaluator {
+    pub fn new(
+        arena: Arena,
+        settings: Settings,
+        ladder: Ladder,
+        outsiders: Outsiders,
+        seed: u64,
+    ) -> Evaluator {
         let challenger_steps = ladder.models.last().map_or(0, |model| model.steps);
-        Evaluator { arena, settings, ladder, seed, challenger_steps, lost: Vec::new() }
+        Evaluator { arena, settings, ladder, outsiders, seed, challenger_steps, lost: Vec::new() }
     }
 
     /// The promoted models and their ratings.
@@ -105,7 +123,7 @@ impl Evaluator {
 
     /// About the most evaluations that the matches of one challenge use.
     pub fn full_cost(&self) -> u64 {
-        (self.settings.gate_pairs + 3 * self.settings.rating_pairs) * self.pair_cost()
+        (self.settings.gate_pairs + 4 * self.settings.rating_pairs) * self.pair_cost()
     }
 
     /// Two games that each fill half the board.
@@ -150,7 +168,8 @@ impl Evaluator {
         let is_finished = occasion.moment == Moment::Finished;
         let (lower, upper) = if is_finished { (-elo, 0.0) } else { (0.0, elo) };
         let test = Sprt { lower, upper, error };
-        let players = [&challenger, &champion];
+        let init = self.outsiders.init.clone().filter(|_| opponent == 0).map(Player::Network);
+        let players = [&challenger, init.as_ref().unwrap_or(&champion)];
         let pairs = self.play(players, gate_pairs, GATE_SHARE, occasion, Some(test))?;
         // A match that ran out of pairs goes by the side that its evidence is on.
         let evidence = if pairs.count() > 0 { test.llr(pairs) } else { 0.0 };
@@ -158,18 +177,22 @@ impl Evaluator {
         let passed = evidence + benefit > 0.0 && !(occasion.stop)();
         let verdict = Verdict {
             pairs,
-            opponent,
-            promoted: passed || (occasion.moment != Moment::Running && opponent == 0),
+            opponent: init.is_none().then_some(opponent),
+            promoted: passed
+                || (occasion.moment != Moment::Running && opponent == 0 && init.is_none()),
         };
         if !verdict.promoted {
             return Ok(verdict);
         }
 
         // The gate's games are left out of the rating, since passing it selects for luck.
+        let [against_shipped, against_init] = self.play_outsiders(&challenger, occasion)?;
         self.ladder.models.push(Promotion {
             steps: occasion.steps,
             seconds: occasion.seconds,
             rating: None,
+            against_shipped,
+            against_init,
         });
         let middle = self.newest_player(opponent.min(number / 2), load)?;
         let mut pool = vec![(opponent, champion), middle, (0, Player::Playouts)];
@@ -188,6 +211,23 @@ impl Evaluator {
             model.rating = has_played.then_some(ratings[number]);
         }
         Ok(verdict)
+    }
+
+    /// The matches against the shipped net and the first model. If they are the same, one is enough.
+    fn play_outsiders(
+        &mut self,
+        player: &Player,
+        occasion: Occasion,
+    ) -> Result<[Option<[u64; 5]>; 2]> {
+        let (Outsiders { shipped, init }, most) =
+            (self.outsiders.clone(), self.settings.rating_pairs);
+        let mut play = |other: &Option<Arc<Weights>>| -> Result<_> {
+            let Some(other) = other.clone().map(Player::Network) else { return Ok(None) };
+            let pairs = self.play([player, &other], most, OUTSIDER_SHARE, occasion, None)?;
+            Ok((pairs.count() > 0).then_some(pairs.0))
+        };
+        let against_init = play(&init)?;
+        Ok([if shipped == init { against_init } else { play(&shipped)? }, against_init])
     }
 
     /// The newest player up to a number that can be read, with its own number.

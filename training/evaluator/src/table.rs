@@ -118,7 +118,7 @@ impl<'a> Table<'a> {
 
     /// Plays on until the game ends or waits for a flush.
     fn advance(&mut self, game: &mut Game) -> Result<()> {
-        while game.outcome.is_none() {
+        while game.outcome.is_none() && !(self.stop)() {
             let mover = game.position.to_move();
             let seat = usize::from(mover != game.first);
             game.search.seed = game.seeds[seat];

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use hexzero_evaluator::{Arena, Evaluator, Moment, Occasion, Openings, Pace, Settings, Verdict};
+use hexzero_evaluator::{
+    Arena, Evaluator, Lead, Moment, Occasion, Openings, Outsiders, Pace, Settings, Verdict,
+};
 use hexzero_games::{Board, Game};
 use hexzero_model::{Kernel, Weights};
 use hexzero_store::{Ladder, Promotion};
@@ -46,13 +48,19 @@ fn occasion(moment: Moment) -> Occasion<'static> {
 
 /// What comes of a challenge to a ladder of promoted models, and the ladder after it.
 fn challenge(challenger: Weights, promoted: &[Weights], occasion: Occasion) -> (Verdict, Ladder) {
-    challenge_of(challenger, &Vec::from_iter(promoted.iter().cloned().map(Some)), occasion)
+    challenge_of(
+        challenger,
+        &Vec::from_iter(promoted.iter().cloned().map(Some)),
+        Outsiders::default(),
+        occasion,
+    )
 }
 
-/// The same where some of the models may be lost.
+/// The same where some of the models may be lost, and there may be players from outside.
 fn challenge_of(
     challenger: Weights,
     promoted: &[Option<Weights>],
+    outsiders: Outsiders,
     occasion: Occasion,
 ) -> (Verdict, Ladder) {
     let arena = Arena {
@@ -63,8 +71,9 @@ fn challenge_of(
         openings: Openings::Balanced,
         threads: 1,
     };
-    let models = vec![Promotion { steps: 1, seconds: 0.0, rating: None }; promoted.len()];
-    let mut evaluator = Evaluator::new(arena, SETTINGS, Ladder { models, ..Ladder::default() }, 1);
+    let models = vec![Promotion { steps: 1, ..Promotion::default() }; promoted.len()];
+    let mut evaluator =
+        Evaluator::new(arena, SETTINGS, Ladder { models, ..Ladder::default() }, outsiders, 1);
     let load = |number: usize| Ok(promoted[number - 1].clone());
     let verdict = evaluator.challenge(&Arc::new(challenger), occasion, &load).unwrap();
     (verdict, evaluator.ladder().clone())
@@ -92,7 +101,7 @@ fn weaker_weights_are_rejected_wherever_the_run_stands() {
 #[test]
 fn the_newest_model_is_the_one_to_beat() {
     let (verdict, _) = challenge(trained(), &[untrained(), trained()], occasion(Moment::Running));
-    assert!(!verdict.promoted && verdict.opponent == 2, "{verdict:?}");
+    assert!(!verdict.promoted && verdict.opponent == Some(2), "{verdict:?}");
 }
 
 #[test]
@@ -124,9 +133,26 @@ fn a_gate_that_is_given_up_promotes_nothing() {
 #[test]
 fn a_lost_model_is_passed_over_and_nobody_plays_in_its_name() {
     for (stored, opponent) in [([Some(untrained()), None], 1), ([None, None], 0)] {
-        let (verdict, ladder) = challenge_of(trained(), &stored, occasion(Moment::Running));
-        assert!(verdict.promoted && verdict.opponent == opponent, "{verdict:?}");
+        let (verdict, ladder) =
+            challenge_of(trained(), &stored, Outsiders::default(), occasion(Moment::Running));
+        assert!(verdict.promoted && verdict.opponent == Some(opponent), "{verdict:?}");
         let players = ladder.matches.iter().map(|result| result.players[1]);
         assert!(players.eq((0..=opponent).rev()), "{ladder:?}");
     }
+}
+
+#[test]
+fn the_model_that_a_run_began_with_is_the_one_to_beat() {
+    let [strong, weak] = [trained(), untrained()].map(|weights| Some(Arc::new(weights)));
+    for moment in [Moment::Running, Moment::Stopped, Moment::Finished] {
+        let outsiders = Outsiders { shipped: None, init: strong.clone() };
+        let (verdict, _) = challenge_of(untrained(), &[], outsiders, occasion(moment));
+        assert!(!verdict.promoted && verdict.opponent.is_none(), "{moment:?}: {verdict:?}");
+    }
+    let outsiders = Outsiders { shipped: strong, init: weak };
+    let (_, ladder) = challenge_of(trained(), &[], outsiders, occasion(Moment::Running));
+    let Promotion { against_shipped, against_init, .. } = ladder.models[0];
+    let [itself, ahead] = [against_shipped, against_init].map(|pairs| Lead::from(pairs.unwrap()));
+    assert!(itself.elo_low < Some(0.0) && itself.elo_high > Some(0.0), "{itself}");
+    assert!(ahead.elo_low > Some(0.0), "{ahead}");
 }

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use crate::Settings;
 use crate::declaration::{Declared, Field, Kind};
-use crate::{Net, Settings};
 
 /// The keys that no longer do anything. Stored runs, config files and `--set` may still name them,
 /// so a setting that is removed is listed here.
@@ -57,7 +57,7 @@ fn field(key: &str) -> Result<&'static Field> {
 pub fn parse(key: &str, text: &str) -> Result<Value> {
     let text = text.trim();
     Ok(match field(key)?.kind {
-        Kind::Text | Kind::Word(_) | Kind::Shape => text.trim_matches(['"', '\'']).into(),
+        Kind::Text | Kind::Word(_) | Kind::Parsed(_) => text.trim_matches(['"', '\'']).into(),
         _ => match text.to_ascii_lowercase().as_str() {
             "true" => true.into(),
             "false" => false.into(),
@@ -92,7 +92,7 @@ pub fn check(key: &str, value: Value) -> Result<Value> {
                 None => refuse(&format!("one of {}", words.join(", "))),
             }
         }
-        (Kind::Shape, Value::String(text)) => Ok(text.parse::<Net>()?.to_string().into()),
+        (Kind::Parsed(parse), Value::String(text)) => Ok(parse(text)?.into()),
         _ => refuse("text in quotes"),
     }
 }

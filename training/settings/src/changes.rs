@@ -1,11 +1,11 @@
 //! Settings as people type them and as runs store them: some keys, each with a checked value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
-use crate::{Net, catalogue};
+use crate::{Net, SizeRange, catalogue};
 
 /// New values for some of the settings. [`Settings::with`](crate::Settings::with) applies them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,9 +74,21 @@ impl Changes {
         self.0.insert("init".into(), name.into());
     }
 
-    /// Whether they say anything of the net.
-    pub fn has_net(&self) -> bool {
-        self.0.contains_key("net")
+    /// Chooses the range of sizes.
+    pub fn set_sizes(&mut self, range: SizeRange) {
+        self.0.insert("sizes.range".into(), range.to_string().into());
+    }
+
+    /// The keys that they set.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
+    }
+
+    /// The same without some keys.
+    #[must_use]
+    pub fn without(mut self, keys: &BTreeSet<String>) -> Changes {
+        self.0.retain(|key, _| !keys.contains(key));
+        self
     }
 
     /// The first key that means nothing to a command that only plays.
@@ -129,6 +141,9 @@ mod tests {
         assert!(refusal("trainer.momentum=nan").ends_with("a number from 0 to 0.999"));
         assert!(refusal("device.half=maybe").ends_with("true or false"));
         assert!(refusal("device.backend=onnx").ends_with("one of native, libtorch"));
+        for range in ["9", "13-9", "9-27", "5x9-7x7"] {
+            assert!(refusal(&format!("sizes.range={range}")).contains("as in 9-13"));
+        }
         assert!(refusal("net=4x33").contains("multiple of 16"));
     }
 

@@ -8,8 +8,8 @@ pub enum Kind {
     Text,
     /// One of these words.
     Word(&'static [&'static str]),
-    /// A net's shape, or `auto`.
-    Shape,
+    /// Text of a form of its own, which this checks and gives the usual spelling.
+    Parsed(fn(&str) -> anyhow::Result<String>),
     Section(Vec<Field>),
 }
 

@@ -13,7 +13,7 @@ const INTRODUCTION: &str = "\
 # A new run starts from these, then takes the preset for its board, device and time, then
 # --config FILE, then each --set KEY=VALUE. A key is its section and name with a dot between:
 # trainer.batch.
-# A resumed run keeps its settings, and takes new ones for every key but net and init.
+# A resumed run keeps its settings, and takes new ones for every key but init. Its net can only grow.
 
 ";
 

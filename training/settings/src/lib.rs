@@ -13,6 +13,7 @@ mod documentation;
 mod net;
 mod playing;
 mod presets;
+mod range;
 mod training;
 
 use std::collections::BTreeMap;
@@ -25,7 +26,8 @@ pub use device::{Backend, Device, DeviceChoice};
 pub use documentation::documentation;
 pub use net::Net;
 pub use playing::{Play, Search, Solver};
-pub use presets::Means;
+pub use presets::{Means, Stage, set_by_hand};
+pub use range::SizeRange;
 pub use training::{Evaluator, Follow, Openings, SelfPlay, Sizes, Store, Trainer};
 
 use crate::declaration::section;
@@ -33,7 +35,7 @@ use crate::declaration::section;
 section! {
     /// Every setting, each with a value that it may take.
     pub struct Settings {
-        /// The net's shape, as BLOCKSxCHANNELS. With "auto" it is chosen for the board, device and time.
+        /// The net's shape, as BLOCKSxCHANNELS. With "auto" it starts small, and grows as the run goes on.
         net: Net = Net::Auto;
         /// A model to start from, as with --init. Empty means random weights.
         init: String = String::new();

@@ -13,13 +13,13 @@ use crate::declaration::kinds;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum Net {
-    /// Whichever suits the board, the device and the time.
+    /// One that grows as the run goes on.
     Auto,
     /// This one.
     Chosen(Architecture),
 }
 
-kinds!(Net => Shape);
+kinds!(Net => Parsed(|text| Ok(text.parse::<Net>()?.to_string())));
 
 impl Net {
     /// The net's shape, unless it is left to be chosen.

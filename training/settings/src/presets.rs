@@ -1,5 +1,7 @@
 //! What suits a board, a device and a length of time.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use hexzero_games::Board;
 use hexzero_model::{Architecture, Kernel};
@@ -21,17 +23,43 @@ const HOUR_WORK: f64 = 2e3;
 const WEEK_WORK: f64 = 1e4;
 /// About how many games of 49 cells a core plays and learns from in a minute.
 const GAMES_A_MINUTE: f64 = 10_000.0;
-/// The net for each amount of work, in core-minutes on a board of 49 cells.
-const NETS: [(f64, usize, usize); 8] = [
-    (0.0, 4, 32),
-    (3.0, 6, 32),
-    (12.0, 8, 32),
-    (24.0, 8, 48),
-    (150.0, 10, 64),
-    (2e3, 10, 96),
-    (1e4, 12, 128),
-    (1e5, 16, 192),
+/// A run that grows starts with the net for this share of its work.
+const FIRST_SHARE: f64 = 0.1;
+
+const fn stage(work: f64, after: u64, blocks: usize, channels: usize) -> Stage {
+    Stage { work, after, net: Architecture { blocks, channels } }
+}
+
+/// By default a stage comes after about the positions that two fifths of its work make.
+const STAGES: [Stage; 8] = [
+    stage(0.0, 0, 4, 32),
+    stage(3.0, 1, 6, 32),
+    stage(12.0, 3, 8, 32),
+    stage(24.0, 5, 8, 48),
+    stage(150.0, 16, 10, 64),
+    stage(HOUR_WORK, 60, 10, 96),
+    stage(WEEK_WORK, 140, 12, 128),
+    stage(1e5, 400, 16, 192),
 ];
+
+/// One of the nets that a run grows through.
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    /// The work that it suits, in core-minutes on a board of 49 cells.
+    pub work: f64,
+    /// A run grows to it after this many times the positions of `trainer.first_growth`.
+    pub after: u64,
+    /// The net.
+    pub net: Architecture,
+}
+
+/// Of the keys that presets set, those to which a run has given a value that no preset does.
+pub fn set_by_hand(settings: &Settings) -> Result<BTreeSet<String>> {
+    let presets = [LAPTOP, GPU_HOUR, GPU_WEEK].into_iter().map(Changes::from_toml);
+    let (presets, values) = (presets.collect::<Result<Vec<_>>>()?, settings.values());
+    let is_own = |key: &&String| presets.iter().all(|preset| preset.values()[*key] != values[*key]);
+    Ok(presets[0].keys().filter(is_own).cloned().collect())
+}
 
 /// What a run has to work with.
 #[derive(Clone, Copy, Debug)]
@@ -64,14 +92,25 @@ impl Means {
         cores * self.minutes * (49.0 / board.cell_count() as f64).powi(2)
     }
 
-    /// More work than this would only go into a net that is larger than the board needs.
-    fn useful_work(self, board: &Board) -> f64 {
-        self.work(board).min((board.cell_count() as f64 / 9.0).powi(4) * 0.9)
+    /// The stages that are worth their work on a board, and whose nets `fit`. The first always is.
+    pub fn stages(board: &Board, fits: impl Fn(Architecture) -> bool) -> Vec<Stage> {
+        let suits = |stage: &Stage| stage.work <= useful_work(board) && fits(stage.net);
+        STAGES.into_iter().filter(|stage| stage.after == 0 || suits(stage)).collect()
     }
 
-    /// The name of the preset, and the defaults as it changes them.
-    pub fn preset(self, board: &Board) -> Result<(&'static str, Settings)> {
-        let work = self.useful_work(board);
+    /// The one of those that a new run starts at.
+    pub fn first_stage(self, board: &Board, stages: &[Stage]) -> Stage {
+        let early = stages.iter().rfind(|stage| stage.work <= FIRST_SHARE * self.work(board));
+        *early.unwrap_or(&stages[0])
+    }
+
+    /// The name and the contents of the preset for a run that keeps its net.
+    pub fn preset(self, board: &Board) -> Result<(&'static str, Changes)> {
+        self.preset_for(self.work(board).min(useful_work(board)))
+    }
+
+    /// The same for an amount of work, such as a stage's.
+    pub fn preset_for(self, work: f64) -> Result<(&'static str, Changes)> {
         let (name, text) = if work >= WEEK_WORK {
             ("gpu-week", GPU_WEEK)
         } else if self.gpu || work >= HOUR_WORK {
@@ -79,19 +118,17 @@ impl Means {
         } else {
             ("laptop", LAPTOP)
         };
-        let mut settings = Settings::default().with(&Changes::from_toml(text)?);
+        let mut preset = Changes::from_toml(text)?;
         // Part of a step runs on one thread, which would hold many cores back if steps were small.
-        let least_batch = 64 * self.threads.min(16);
-        settings.trainer.batch = settings.trainer.batch.max(least_batch);
-        Ok((name, settings))
+        let batch = Settings::default().with(&preset).trainer.batch.max(64 * self.threads.min(16));
+        preset.assign(&format!("trainer.batch={batch}"))?;
+        Ok((name, preset))
     }
+}
 
-    /// The net to train: the largest that is worth the work and that `fits`.
-    pub fn net(self, board: &Board, fits: impl Fn(Architecture) -> bool) -> Architecture {
-        let nets = NETS.map(|(work, blocks, channels)| (work, Architecture { blocks, channels }));
-        let suits = |&(work, net): &_| work <= self.useful_work(board) && fits(net);
-        nets.into_iter().rfind(suits).unwrap_or(nets[0]).1
-    }
+/// More work than this would only go into a net that is larger than the board needs.
+fn useful_work(board: &Board) -> f64 {
+    (board.cell_count() as f64 / 9.0).powi(4) * 0.9
 }
 
 #[cfg(test)]
@@ -103,21 +140,31 @@ mod tests {
     }
 
     fn preset(game: &str, gpu: bool, threads: usize, minutes: f64) -> (&'static str, Settings) {
-        Means { gpu, kernel: Kernel::Vnni, threads, minutes }.preset(&board(game)).unwrap()
+        let means = Means { gpu, kernel: Kernel::Vnni, threads, minutes };
+        let (name, preset) = means.preset(&board(game)).unwrap();
+        (name, Settings::default().with(&preset))
     }
 
     #[test]
-    fn the_net_grows_with_the_work_as_far_as_the_board_needs() {
-        let net = |game, kernel, minutes| {
-            Means { gpu: false, kernel, threads: 2, minutes }
-                .net(&board(game), |_| true)
-                .to_string()
+    fn more_work_starts_with_a_larger_net_as_far_as_the_board_and_the_memory_allow() {
+        let net = |game, gpu, minutes, widest| {
+            let stages = Means::stages(&board(game), |net| net.channels <= widest);
+            let means = Means { gpu, kernel: Kernel::Vnni, threads: 2, minutes };
+            means.first_stage(&board(game), &stages).net.to_string()
         };
-        let by_time = [1.0, 20.0, 120.0].map(|minutes| net("hex:11", Kernel::Vnni, minutes));
+        let by_time = [20.0, 120.0, 1200.0].map(|minutes| net("hex:11", false, minutes, 512));
         assert_eq!(by_time, ["4x32", "6x32", "8x48"]);
-        assert_eq!(net("hex:11", Kernel::Avx2, 120.0), "8x32");
-        assert_eq!(net("hex:11", Kernel::Portable, 120.0), "4x32");
-        assert_eq!(net("hex:3", Kernel::Vnni, 1e6), "4x32");
+        assert_eq!(net("hex:11", true, 360.0, 512), "10x64");
+        assert_eq!([48, 16].map(|widest| net("hex:11", true, 360.0, widest)), ["8x48", "4x32"]);
+        assert_eq!(net("hex:3", true, 1e6, 512), "4x32");
+        assert!(STAGES.windows(2).all(|pair| pair[1].net.holds(pair[0].net)));
+    }
+
+    #[test]
+    fn a_value_that_no_preset_has_was_set_by_hand() {
+        let mut settings = preset("hex:11", true, 2, 1.0).1;
+        settings.trainer.reuse = 1.25;
+        assert_eq!(set_by_hand(&settings).unwrap(), ["trainer.reuse".to_owned()].into());
     }
 
     #[test]

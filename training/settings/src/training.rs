@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::SizeRange;
 use crate::declaration::{kinds, section};
 
 /// The weights that self-play uses.
@@ -66,6 +67,8 @@ section! {
         smaller_share: f64 = 0.1, 0 to 0.45;
         /// The next larger size gets this share.
         larger_share: f64 = 0.0, 0 to 0.45;
+        /// Sizes to train on in place of those two, as with --sizes: "9-13" or "5x7-9x13".
+        range: SizeRange = SizeRange::default();
     }
 }
 
@@ -77,6 +80,9 @@ section! {
         batch: usize = 128, 2 to 65_536;
         /// Rows trained for each row that self-play makes. This shares the device between the two.
         reuse: f64 = 2.5, 0.01 to 1000;
+        /// A net that grows by itself first does so after this many positions. Its later steps move in
+        /// proportion.
+        first_growth: u64 = 250_000, 1 to 1_000_000_000;
         /// The full rate of Muon, for the blocks' convolutions.
         learning_rate: f64 = 0.008, 0 to 1;
         /// The full rate of Adam, for the other weights.
@@ -88,6 +94,8 @@ section! {
         weight_decay: f64 = 0.05, 0 to 10;
         /// The rates rise over this many steps.
         warm_up_steps: u64 = 30, 0 to 1_000_000;
+        /// After --init they also rise with the new rows, until those would fill the window this often.
+        init_windows: f64 = 2.0, 0 to 1000;
         /// They fall over this last share of the run's limit.
         decay_share: f64 = 0.6, 0 to 1;
         /// The weights that play are a running average over about this many steps.
@@ -128,7 +136,7 @@ section! {
         error: f64 = 0.05, 0.0001 to 0.4;
         /// A gate that is undecided after this many pairs goes by the side that its evidence is on.
         gate_pairs: u64 = 200, 1 to 1_000_000;
-        /// The pairs that a promoted model plays against each of up to three others, for its rating.
+        /// The pairs that a promoted model plays against each of up to five others, for its ratings.
         rating_pairs: u64 = 40, 1 to 1_000_000;
         /// New weights challenge once the steps have grown by this share.
         growth: f64 = 0.4, 0 to 100;

@@ -26,9 +26,18 @@ pub struct Blobs {
     pub patience: Arc<OnceLock<Patience>>,
 }
 
+#[derive(Debug)]
+struct Missing;
+
+impl std::fmt::Display for Missing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("it is not there")
+    }
+}
+
 /// Whether an error says that a key is not there.
 pub fn is_missing(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(Error::NotFound { .. }))
+    error.is::<Missing>()
 }
 
 /// Whether an error says that somebody else has written a key.
@@ -137,7 +146,11 @@ impl Blobs {
     }
 
     pub fn get(&self, key: &str) -> Result<Vec<u8>> {
-        Ok(self.ask(async || self.store.get(&key.into()).await?.bytes().await)?.into())
+        let bytes = self.ask(async || match self.store.get(&key.into()).await {
+            Err(Error::NotFound { .. }) => Ok(None),
+            found => found?.bytes().await.map(Some),
+        })?;
+        Ok(bytes.ok_or_else(|| anyhow!(Missing))?.into())
     }
 
     /// The keys under a folder, in order, with their sizes.

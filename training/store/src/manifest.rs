@@ -1,13 +1,14 @@
 //! The state of a run, as one JSON document.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hexzero_games::Game;
 use serde::{Deserialize, Serialize};
 
 use crate::Totals;
 
-pub const VERSION: u32 = 1;
+/// Version 2 adds the fields that have defaults.
+pub const VERSION: u32 = 2;
 
 /// A limit that is a count: the run's count when it was set, and the one to reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +35,15 @@ pub struct Manifest {
     pub seed: u64,
     /// Every setting, by its dotted key.
     pub settings: BTreeMap<String, serde_json::Value>,
+    /// Whether the net grows by itself.
+    #[serde(default)]
+    pub grows: bool,
+    /// The keys that the user has set, which the presets of a growing run leave alone.
+    #[serde(default)]
+    pub given: Option<BTreeSet<String>>,
+    /// The positions behind the model that the run began with, if it has stored one.
+    #[serde(default)]
+    pub inherited: Option<u64>,
     /// Wall time of training so far.
     pub seconds: f64,
     /// Training steps in the checkpoint.
@@ -69,6 +79,9 @@ impl Manifest {
             game,
             seed,
             settings: BTreeMap::new(),
+            grows: false,
+            given: Some(BTreeSet::new()),
+            inherited: None,
             seconds: 0.0,
             steps: 0,
             checkpoint: None,
@@ -92,7 +105,7 @@ pub struct Ladder {
 }
 
 /// One promoted model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Promotion {
     /// Training steps behind it.
     pub steps: u64,
@@ -100,6 +113,12 @@ pub struct Promotion {
     pub seconds: f64,
     /// Elo above `none`, once it has played a rating match.
     pub rating: Option<f64>,
+    /// Its match against the shipped net, in the form of [`MatchResult::pairs`].
+    #[serde(default)]
+    pub against_shipped: Option<[u64; 5]>,
+    /// Its match against the model that the run began with.
+    #[serde(default)]
+    pub against_init: Option<[u64; 5]>,
 }
 
 /// The pairs of games between two players of the ladder.

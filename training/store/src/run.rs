@@ -8,6 +8,7 @@
 //! checkpoints/N.safetensors   the trainer's state
 //! weights/N.safetensors       that checkpoint's weights, as a model file
 //! models/N.safetensors        the Nth promoted model
+//! init/1.safetensors          the model that the run began with, if any
 //! metrics/N.json              points of the curves
 //! damaged/KEY                 files that were set aside
 //! replaced/KEY                promoted models that no manifest named
@@ -58,6 +59,7 @@ pub(crate) type Series = (&'static str, &'static str);
 const MANIFESTS: Series = ("manifests", "json");
 const CHECKPOINTS: Series = ("checkpoints", "safetensors");
 const WEIGHTS: Series = ("weights", "safetensors");
+const INIT: Series = ("init", "safetensors");
 const MODELS: Series = ("models", "safetensors");
 
 pub(crate) fn key((folder, extension): Series, number: u64) -> String {
@@ -98,9 +100,9 @@ impl Run {
 
     /// The same, if there is a run.
     pub fn find(place: &Path) -> Result<Option<(Run, Manifest)>> {
-        let has = |folder: &str| place.join(folder).is_dir();
+        let has = |(folder, _): Series| place.join(folder).is_dir();
         if bucket_of(place)?.is_none()
-            && ![MANIFESTS.0, "leases", CHECKPOINTS.0].into_iter().any(has)
+            && ![MANIFESTS, CHECKPOINTS, WEIGHTS, MODELS, GAMES].into_iter().any(has)
         {
             return Ok(None);
         }
@@ -131,9 +133,25 @@ impl Run {
         Ok(false)
     }
 
+    /// A warning for each kind of file that a manifest counts on and that is not there.
+    pub fn losses(&self, manifest: &Manifest) -> Result<Vec<String>> {
+        let stored = self.numbers(MODELS)?;
+        let is_gone = |&number: &usize| stored.iter().all(|found| found.0 != number as u64);
+        let gone = (1..=manifest.ladder.models.len()).filter(is_gone);
+        let gone = Vec::from_iter(gone.map(|number| format!("@{number}"))).join(", ");
+        let mut losses = Vec::from_iter(Some(gone).filter(|gone| !gone.is_empty()));
+        let counted = [(GAMES, manifest.shard), (CHECKPOINTS, manifest.checkpoint.unwrap_or(0))];
+        for (series, count) in counted {
+            if count > 0 && self.numbers(series)?.is_empty() {
+                losses.push(format!("its {}", series.0));
+            }
+        }
+        Ok(losses.iter().map(|lost| format!("warning: {self} has lost {lost}")).collect())
+    }
+
     /// A sentence on how to go on from a run that cannot be resumed.
     pub fn way_forward(&self) -> Result<String> {
-        for series in [MODELS, WEIGHTS] {
+        for series in [MODELS, WEIGHTS, INIT] {
             for (number, _) in self.numbers(series)?.into_iter().rev() {
                 if self.read(&key(series, number), Model::from_bytes).is_ok() {
                     let file = self.name_of(&key(series, number));
@@ -319,6 +337,16 @@ impl Run {
             Err(error) if !blobs::is_missing(&error) => Err(error),
             _ => self.write(&key, model.to_bytes()?),
         }
+    }
+
+    /// Stores the model that the run begins with. It counts once a manifest has `inherited`.
+    pub fn put_init(&self, model: &Model) -> Result<()> {
+        self.write_unclaimed(&key(INIT, 1), model.to_bytes()?)
+    }
+
+    /// That model, if the run has one. Its loss is told to `warn`.
+    pub fn init(&self, manifest: &Manifest, warn: &dyn Fn(String)) -> Result<Option<Model>> {
+        self.first_intact(INIT, manifest.inherited.map(|_| 1).into_iter(), warn)
     }
 
     /// A promoted model. The first is number 1.

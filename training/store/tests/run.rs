@@ -107,7 +107,7 @@ fn damaged_and_newer_files_say_so() {
     }
 
     run.commit(&mut manifest).unwrap();
-    fs::write(folder.path().join("manifests/00000002.json"), r#"{"version": 2}"#).unwrap();
+    fs::write(folder.path().join("manifests/00000002.json"), r#"{"version": 3}"#).unwrap();
     assert!(message(Run::open(folder.path())).contains("newer hexzero"));
 }
 

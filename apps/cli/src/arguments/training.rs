@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use hexzero_games::Game;
-use hexzero_model::Architecture;
+use hexzero_settings::{Net, SizeRange};
 
 use super::shared::{amount, count};
 use super::{Compute, NAMES};
@@ -39,13 +39,17 @@ pub struct Train {
     /// When to stop.
     #[command(flatten)]
     pub limit: Limit,
-    /// The net's shape [default: chosen for the board, device and time]
+    /// Fix the net's shape, and grow a stored or --init net to it; with auto, the net grows by
+    /// itself as the run goes on [default: auto for a new run]
     #[arg(long, value_name = "BLOCKSxCHANNELS")]
-    pub net: Option<Architecture>,
+    pub net: Option<Net>,
+    /// Train one net for a range of sizes, such as 9-13 or 5x7-9x13; GAME's own is the one rated
+    #[arg(long, value_name = "A-B")]
+    pub sizes: Option<SizeRange>,
     /// A TOML file of settings, laid over the preset that suits the board, device and time
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Start from this model's weights; it may be for another size of the game
+    /// Start from this model's weights, as the one to beat; it may be for another size of the game
     #[arg(long, value_name = "MODEL")]
     pub init: Option<String>,
     /// The seed of every random choice [default: a random one, which the run keeps]

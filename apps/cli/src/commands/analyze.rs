@@ -29,6 +29,7 @@ fn read(source: &str, hints: Hints) -> Result<Record> {
         {
             bail!("there is no file {source}: check its path")
         }
+        _ if source.contains(['#', '(']) => return Record::read(source, hints),
         _ => return Record::read(source, hints).context("that is not a file, nor a record"),
     };
     let read = |text: String| {

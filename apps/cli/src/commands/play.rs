@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{Write, stdin, stdout};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -37,6 +37,8 @@ struct Sitting {
     swap: Swap,
     /// The person's colour at the start.
     began_as: Colour,
+    /// What the game was loaded from.
+    source: PathBuf,
 }
 
 impl Sitting {
@@ -102,6 +104,10 @@ impl Sitting {
             "hint" => return self.hint(),
             "save" => {
                 ensure!(!rest.is_empty(), "name the file: save game.sgf");
+                ensure!(
+                    self.record.is_whole() || !files::is_same(Path::new(rest), &self.source),
+                    "not all of {rest} could be read, so it is not written over: name another file"
+                );
                 files::write(Path::new(rest), self.record.to_sgf())?;
                 return print(format!("saved {rest}"));
             }
@@ -156,8 +162,16 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
     // Another seed shows the net other symmetries, so that games differ.
     brain.seed = std::process::id().into();
     let effort = thought.effort().unwrap_or(Effort::time(Duration::from_secs(1)));
-    let mut sitting =
-        Sitting { bot: brain.bot(&board)?, record, strategy, effort, swap: *swap, began_as };
+    let source = load.clone().unwrap_or_default().into();
+    let mut sitting = Sitting {
+        bot: brain.bot(&board)?,
+        record,
+        strategy,
+        effort,
+        swap: *swap,
+        began_as,
+        source,
+    };
 
     print(format!(
         "{game}. {}\nBlack is X, and White is O. Any side marked = is Black's alone.\n{HELP}",

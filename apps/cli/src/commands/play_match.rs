@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use hexzero_evaluator::{Arena, Limits, Openings, Pace, Pairs, Played, Player, Tally};
 use hexzero_games::{Board, Colour, Game, Position};
 use hexzero_records::Record;
@@ -17,7 +17,7 @@ use super::Backends;
 use super::games::SgfFolder;
 use crate::arguments::Match;
 use crate::display::Display;
-use crate::{models, report};
+use crate::{models, report, signals};
 
 /// The result, from A's side.
 #[derive(Serialize)]
@@ -145,8 +145,15 @@ pub fn run(arguments: &Match, backends: Backends) -> Result<()> {
         display.update(pairs.count() as f64 / wanted as f64, headline, &[score]);
         false
     };
-    let limits = Limits { pairs: wanted as u64, enough: &show, played: &played, stop: &|| false };
-    let ending = arena.play(players, *seed, limits).map(drop);
+    signals::catch()?;
+    let stop = &signals::is_stopped;
+    let ending = arena.play(
+        players,
+        *seed,
+        Limits { pairs: wanted as u64, enough: &show, played: &played, stop },
+    );
+    // An engine gets the terminal's Ctrl-C too, so its failure would be no news.
+    let ending = if stop() { Err(anyhow!("it was interrupted")) } else { ending.map(drop) };
     drop(display);
 
     let Results { pairs, distinct, wins: [wins_as_black, wins_as_white] } =

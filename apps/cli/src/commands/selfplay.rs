@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hexzero_model::Weights;
 use hexzero_selfplay::{Curriculum, Feed, NativeFeed, Worker};
 use hexzero_settings::Settings;
@@ -31,35 +31,53 @@ pub fn native_feed(
 /// Plays for a run until the time is over or a signal comes.
 pub fn run(arguments: &SelfPlay, feeds: Feeds) -> Result<()> {
     let (SelfPlay { run, minutes, helper, compute }, start) = (arguments, Instant::now());
-    let (run, manifest) = Run::open(run)?;
-    let settings = workers_settings(arguments, &manifest)?;
-    let (worker, weights) = Worker::new(&run, &manifest, &settings, &report::say)?;
-    let curriculum = Curriculum::new(manifest.game, settings.sizes);
-    let (feed, players) = feeds(compute, &settings, &curriculum, &weights)?;
+    let (run, mut manifest) = Run::open(run)?;
+    let deadline = minutes.map(|minutes| start + Duration::from_secs_f64(60.0 * minutes));
+    let (mut delivered, mut has_begun) = (Totals::default(), false);
+    // It starts afresh each time that the run's net grows, which may also change the settings.
+    loop {
+        let settings = workers_settings(arguments, &manifest)?;
+        let (worker, weights) = Worker::new(&run, &manifest, &settings, &report::say)?;
+        let curriculum = Curriculum::new(manifest.game, settings.sizes);
+        let (feed, players) = feeds(compute, &settings, &curriculum, &weights)?;
+        if !std::mem::replace(&mut has_begun, true) {
+            listen(&run, *helper)?;
+        }
+        let display = (!helper).then(|| Display::new(minutes.is_some()));
+        let show = |mut totals: Totals, waiting: Option<&str>| {
+            let Some(display) = &display else { return };
+            totals += delivered;
+            let seconds = start.elapsed().as_secs_f64();
+            let rate = figure(totals.evaluations as f64 / seconds);
+            display.update(
+                minutes.map_or(0.0, |minutes| seconds / (60.0 * minutes)),
+                format!("{} games delivered, {rate} evaluations/s", totals.games),
+                waiting.map(|reason| format!("waiting: {reason}")).as_slice(),
+            );
+        };
+        let playing = (&curriculum, &*feed, &weights);
+        let (more, is_outgrown) =
+            worker.play(playing, players, (deadline, signals::flag()), &show)?;
+        drop(display);
+        delivered += more;
+        if !is_outgrown {
+            return report::print(format!("delivered {} games to {run}", delivered.games));
+        }
+        report::say("the run's net has grown, and this worker goes on with the larger one");
+        manifest = run.manifest()?.with_context(|| format!("{run} has gone"))?;
+    }
+}
+
+/// From now on a signal stops the worker, as does the end of a helper's input.
+fn listen(run: &Run, is_helper: bool) -> Result<()> {
     signals::catch()?;
     run.wait_out_outages(signals::patience());
-    if *helper {
+    if is_helper {
         std::thread::spawn(|| {
             (std::io::copy(&mut std::io::stdin(), &mut std::io::sink()), signals::stop())
         });
     }
-
-    let display = (!helper).then(|| Display::new(minutes.is_some()));
-    let show = |Totals { games, evaluations, .. }, waiting: Option<&str>| {
-        let Some(display) = &display else { return };
-        let seconds = start.elapsed().as_secs_f64();
-        let rate = figure(evaluations as f64 / seconds);
-        display.update(
-            minutes.map_or(0.0, |minutes| seconds / (60.0 * minutes)),
-            format!("{games} games delivered, {rate} evaluations/s"),
-            waiting.map(|reason| format!("waiting: {reason}")).as_slice(),
-        );
-    };
-    let deadline = minutes.map(|minutes| start + Duration::from_secs_f64(60.0 * minutes));
-    let playing = (&curriculum, &*feed, &weights);
-    let delivered = worker.play(playing, players, (deadline, signals::flag()), &show)?;
-    drop(display);
-    report::print(format!("delivered {} games to {run}", delivered.games))
+    Ok(())
 }
 
 fn workers_settings(arguments: &SelfPlay, manifest: &Manifest) -> Result<Settings> {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
+use hexzero_evaluator::Lead;
 use hexzero_games::Game;
 use hexzero_store::Run;
 use serde::Serialize;
@@ -20,6 +21,8 @@ struct Promoted {
     steps: u64,
     seconds: f64,
     rating: Option<f64>,
+    against_shipped: Option<Lead>,
+    against_init: Option<Lead>,
 }
 
 /// Where a run stands.
@@ -38,6 +41,8 @@ pub struct Standing {
     promotions: usize,
     models: Vec<Promoted>,
     seed: u64,
+    /// Whether the net grows by itself.
+    grows: bool,
     settings: BTreeMap<String, Value>,
 }
 
@@ -57,6 +62,8 @@ impl Standing {
             steps: model.steps,
             seconds: model.seconds,
             rating: model.rating,
+            against_shipped: model.against_shipped.map(Lead::from),
+            against_init: model.against_init.map(Lead::from),
         });
         Ok(Standing {
             game: manifest.game,
@@ -72,6 +79,7 @@ impl Standing {
             promotions: manifest.ladder.models.len(),
             models: models.collect(),
             seed: manifest.seed,
+            grows: manifest.grows,
             settings: manifest.settings,
         })
     }
@@ -97,19 +105,26 @@ impl fmt::Display for Standing {
             return write!(f, "no promoted model yet");
         }
         write!(f, "{:>6} {:>10} {:>10} {:>16}", "model", "steps", "time", "Elo above none")?;
-        for Promoted { number, steps, seconds, rating } in &self.models {
+        let leads: [(&str, fn(&Promoted) -> _); 2] = [
+            ("against shipped", |model| model.against_shipped),
+            ("against --init", |model| model.against_init),
+        ];
+        let leads = leads.iter().filter(|(_, lead)| self.models.iter().any(|m| lead(m).is_some()));
+        leads.clone().try_for_each(|(title, _)| write!(f, " {title:>22}"))?;
+        for model @ Promoted { number, steps, seconds, rating, .. } in &self.models {
             let rating = rating.map_or("unrated".into(), |rating| format!("{rating:.0}"));
-            write!(
-                f,
-                "\n{:>6} {steps:>10} {:>10} {rating:>16}",
-                format!("@{number}"),
-                clock(*seconds)
-            )?;
+            let (name, time) = (format!("@{number}"), clock(*seconds));
+            write!(f, "\n{name:>6} {steps:>10} {time:>10} {rating:>16}")?;
+            for (_, lead) in leads.clone() {
+                write!(f, " {:>22}", lead(model).map_or("-".into(), |lead| lead.to_string()))?;
+            }
         }
         Ok(())
     }
 }
 
 pub(super) fn run(Status { run, json }: &Status) -> Result<()> {
+    let (store, manifest) = Run::open(run)?;
+    store.losses(&manifest)?.into_iter().for_each(report::say);
     report::print_either(*json, &Standing::of(run)?)
 }

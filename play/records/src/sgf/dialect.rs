@@ -6,21 +6,8 @@ use hexzero_games::{Board, Colour, Game, Kind};
 use super::tree::{Property, Tree};
 use crate::{Action, Coordinates, Hints, excerpt, place};
 
-/// How Little Golem's tournaments of its other games begin.
-const OTHER_EVENTS: [&str; 12] = [
-    "go9",
-    "go13",
-    "go19",
-    "gomoku",
-    "havannah",
-    "twixt",
-    "connect6",
-    "reversi",
-    "amazons",
-    "dots",
-    "breakthrough",
-    "slither",
-];
+/// The series of Little Golem's tournaments. Each follows its game's name, as in `go9.ch.1`.
+const SERIES: [&str; 5] = ["ch", "mc", "cv", "ld", "in"];
 /// The properties that hold cells: alone, or in pairs, or before a label.
 const CELL_PROPERTIES: [&str; 15] =
     ["B", "W", "AB", "AW", "AE", "CR", "MA", "SL", "SQ", "TR", "DD", "VW", "AR", "LN", "LB"];
@@ -30,6 +17,8 @@ pub struct Dialect {
     pub coordinates: Coordinates,
     /// Whether the first player's moves are tagged `W`, as by Little Golem and Morat.
     opens_with_white: bool,
+    /// Whether that player is White in the names and the result too, which is not so on Little Golem.
+    calls_the_first_white: bool,
     /// What the writer means by `swap-pieces`, if that is known.
     swap: Option<Action>,
 }
@@ -52,7 +41,7 @@ fn has_two_letters(property: &Property) -> bool {
 
 impl Dialect {
     pub fn of(text: &str, tree: &Tree, hints: Hints) -> Result<Dialect> {
-        let first = tree.main_line().find(|property| property.is_move());
+        let first = tree.main_line().find(|property| property.is_move() || property.is_set_up());
         let white_opens = first.is_some_and(|first| first.name == "W");
         let (named, opens_with_white) = match tree.find("GM") {
             Some(kind) if kind.word() == "11" => (None, false),
@@ -74,14 +63,42 @@ impl Dialect {
             true => Coordinates::HexGui,
             false => hints.coordinates,
         };
-        Ok(Dialect { game, coordinates, opens_with_white, swap: stated_swap(tree, game) })
+        Ok(Dialect {
+            game,
+            coordinates,
+            opens_with_white,
+            calls_the_first_white: opens_with_white && named.is_some(),
+            swap: stated_swap(tree, game),
+        })
     }
 
     /// Tags the first player's moves `B`, and gives each swap the word for what it does.
     pub fn correct_moves(&self, tree: &mut Tree, board: &Board) {
         let properties = tree.0.iter_mut().flat_map(|node| &mut node.properties);
-        for property in properties.filter(|property| property.is_move() && self.opens_with_white) {
-            property.name = if property.name == "B" { "W" } else { "B" }.into();
+        let turn = |text: &str| -> String {
+            let other = |letter| match letter {
+                'B' | 'b' => 'W',
+                'W' | 'w' => 'B',
+                _ => letter,
+            };
+            text.chars().map(other).collect()
+        };
+        for property in properties.filter(|_| self.opens_with_white) {
+            match property.name.as_str() {
+                "B" | "W" => property.name = turn(&property.name),
+                _ if !self.calls_the_first_white => {}
+                "PB" | "PW" | "BL" | "WL" | "BR" | "WR" | "AB" | "AW" => {
+                    property.name = turn(&property.name);
+                }
+                "RE" | "PL" => {
+                    let value = &mut property.values[0];
+                    let colour = value.find('+').unwrap_or(value.len());
+                    if let Ok(named) = value[..colour].parse::<Colour>() {
+                        value.replace_range(..colour, ["W", "B"][named.index()]);
+                    }
+                }
+                _ => {}
+            }
         }
         for node in 0..tree.0.len() {
             for index in 0..tree.0[node].properties.len() {
@@ -162,7 +179,8 @@ fn named_kind(text: &str, property: &Property) -> Result<Kind> {
 /// Judges a file that does not say its game. Little Golem's never do, and to SGF it means Go.
 fn is_little_golems_hex(tree: &Tree, hints: Hints) -> Result<bool> {
     let (is_from_site, event) = (tree.word("SO").contains("littlegolem"), tree.word("EV"));
-    if is_from_site && OTHER_EVENTS.iter().any(|other| event.starts_with(other)) {
+    let is_series = event.split('.').nth(1).is_some_and(|series| SERIES.contains(&series));
+    if is_from_site && is_series && !event.starts_with("hex") {
         bail!("the record is of another game than Hex: its event is {}", excerpt(&event));
     }
     let Some(first) = tree.main_line().find(|property| property.is_move() || property.is_set_up())
@@ -188,7 +206,7 @@ fn doubt(sign: &str, hints: Hints) -> Result<bool> {
     ensure!(
         hints.game.is_some(),
         "the record seems to be of another game: it has no GM[11], and {sign}. If it is Hex, name \
-         its game, as with --game hex:19"
+         its game, as with --game hex:N"
     );
     Ok(false)
 }

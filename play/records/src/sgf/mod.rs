@@ -30,6 +30,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// Whether a step shares its node, and so its comment, with the next one.
+    pub fn shares_node(&self, step: usize) -> bool {
+        self.nodes.get(step + 1).is_some_and(|next| *next == self.nodes[step])
+    }
+
     /// Changes the comment of the node that holds a step.
     pub fn edit_comment(&mut self, step: usize, edit: impl Fn(&str) -> String) {
         let node = &mut self.tree.0[self.nodes[step]];

@@ -47,7 +47,13 @@ pub fn describe(tree: &mut Tree, board: &Board) {
         // The file's own word stands, unless it would mislead a reader.
         let own = tree.find(name).filter(|_| ["FF", "AP", "RU"].contains(&name)).cloned();
         match own {
-            Some(own) => root.properties.push(own),
+            Some(mut own) => {
+                // The game's name comes first, since it also says how the cells are named.
+                if name == "RU" && !text.is_empty() && own.word().parse() != Ok(game) {
+                    own.values.insert(0, text.into());
+                }
+                root.properties.push(own);
+            }
             None => root.set(name, text),
         }
         tree.set(name, "");
@@ -106,6 +112,8 @@ impl Record {
         if has_left && line.is_empty() {
             line.push(Node::default());
         }
+        // A result goes with the moves that led to it.
+        let left_result = tree.find("RE").filter(|_| has_left).cloned();
         if !line.is_empty() || tree.find("RE").is_none() {
             let result = self.result().map_or(String::new(), |result| match result {
                 Outcome::Win(colour) => format!("{}+", tag(colour)),
@@ -113,7 +121,9 @@ impl Record {
             });
             tree.set("RE", &result);
         }
+        let left = end + line.len() + 1;
         tree.branch(end, line);
+        left_result.into_iter().for_each(|result| tree.0[left].properties.push(result));
         let swaps_pieces = (tree.0.iter().flat_map(|node| &node.properties))
             .any(|property| property.is_move() && property.values[0] == "swap-pieces");
         if swaps_pieces && stated_swap(&tree, self.board().game()) == Some(Action::SwapSides) {

@@ -82,7 +82,7 @@ impl Subject {
         let Request { game, weights, is_trained, given, device, threads, time } = request;
         let (board, device) = (Board::new(game), hardware::open(device, &say)?);
         let means = Means { gpu: device.is_gpu(), kernel: Kernel::Vnni, threads, minutes: 1.0 };
-        let settings = means.preset(&board)?.1.with(&given);
+        let settings = Settings::default().with(&means.preset(&board)?.1).with(&given);
         let kernel = hardware::kernel(&settings)?;
         let device = hardware::configure(device, &settings, &board, true, say)?;
         Ok(Subject { board, weights, is_trained, settings, device, kernel, threads, time, say })

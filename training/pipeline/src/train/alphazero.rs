@@ -24,7 +24,7 @@ use anyhow::Result;
 use crossbeam::channel::bounded;
 use hexzero_selfplay::threads::join;
 use hexzero_selfplay::{Orders, SelfPlayRole, UNREAD_HARVESTS, newest};
-use hexzero_settings::Follow;
+use hexzero_settings::{Follow, Stage};
 
 use super::gate::{self, GateRole};
 use super::inbox::Inbox;
@@ -37,8 +37,9 @@ use crate::{feed, hardware};
 /// The entries that may wait for the store before the trainer does.
 const UNWRITTEN: usize = 1024;
 
-/// Starts the roles, joins them with channels, and ends them.
-pub fn run(context: Context) -> Result<()> {
+/// Starts the roles, joins them with channels, and ends them. If they end because the net should
+/// grow, it returns the stage to start them again at.
+pub fn run(context: Context) -> Result<Option<Stage>> {
     let Context { plan, schedule, front, .. } = context;
     let Start { mut trainer, weights, paused, tally } = resume::start(plan, front)?;
     let Plan { device, settings, curriculum, .. } = plan;
@@ -112,7 +113,7 @@ fn play_out<'a>(
     mut trainer: TrainerRole<'a>,
     mut gate: GateRole<'a>,
     inbox: Inbox,
-) -> Result<()> {
+) -> Result<Option<Stage>> {
     let Context { plan, front, end, .. } = context;
     let workers = front.start_workers(&plan.run, &plan.workers, plan.threads)?;
     let outcome = thread::scope(|scope| {
@@ -126,5 +127,9 @@ fn play_out<'a>(
 
     // Whatever has failed, the trainer saves what it can.
     let last = trainer.finish();
-    gate.finish(outcome.and(last)?)
+    let last = outcome.and(last)?;
+    match trainer.next_stage().filter(|_| !front.is_stopped()) {
+        None => gate.finish(last).map(|()| None),
+        stage => Ok(stage),
+    }
 }

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam::channel::{Receiver, Select, Sender};
-use hexzero_evaluator::{Arena, Evaluator, Moment, Occasion, Openings, Pace, Terms, Verdict};
+use hexzero_evaluator::{
+    Arena, Evaluator, Moment, Occasion, Openings, Outsiders, Pace, Terms, Verdict,
+};
 use hexzero_model::{Backend, Weights};
 use hexzero_selfplay::Feed;
 use hexzero_selfplay::threads::Role;
@@ -63,13 +65,19 @@ impl<'a> GateRole<'a> {
             threads: 1,
         };
         let (ladder, seed) = (plan.manifest.ladder.clone(), plan.manifest.seed);
+        let say = |line| context.front.say(line);
         if let (Some(feed), newest @ 1..) = (channels.weights, ladder.models.len())
-            && let Some(model) =
-                plan.run.model_or_earlier(newest, &|line| context.front.say(line))?
+            && let Some(model) = plan.run.model_or_earlier(newest, &say)?
         {
-            feed.publish(&Arc::new(model.weights))?;
+            feed.publish(&Arc::new(model.weights.grown(plan.net(), seed)?))?;
         }
-        let evaluator = Evaluator::new(arena, plan.settings.evaluator, ladder, seed);
+        let [shipped, init] = [
+            hexzero_nets::shipped(plan.manifest.game.kind())?,
+            plan.run.init(&plan.manifest, &say)?,
+        ]
+        .map(|model| Some(Arc::new(model?.weights)));
+        let outsiders = Outsiders { shipped, init };
+        let evaluator = Evaluator::new(arena, plan.settings.evaluator, ladder, outsiders, seed);
         channels.terms.send(evaluator.terms())?;
         Ok(GateRole { context, channels, evaluator })
     }
@@ -159,11 +167,15 @@ fn load(Context { plan, front, .. }: Context, number: usize) -> Result<Option<We
 
 fn describe(Verdict { pairs, opponent, promoted }: Verdict, models: usize) -> String {
     let result = if promoted { format!("promoted as @{models}") } else { "not promoted".into() };
-    let caveat = match promoted && opponent == 0 && pairs.score() <= 0.5 {
+    let caveat = match promoted && opponent == Some(0) && pairs.score() <= 0.5 {
         true => ". It is the run's best, but has yet to show that it has learned: train on",
         false => "",
     };
-    let opponent = if opponent == 0 { "none".into() } else { format!("@{opponent}") };
+    let opponent = match opponent {
+        None => "the --init model".into(),
+        Some(0) => "none".into(),
+        Some(number) => format!("@{number}"),
+    };
     match (pairs.count(), 100.0 * pairs.score()) {
         (0, _) => format!("{result}, with no time for a match{caveat}"),
         (count, score) => {

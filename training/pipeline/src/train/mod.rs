@@ -5,8 +5,10 @@ mod checkpoint_timer;
 mod curves;
 mod front_end;
 mod gate;
+mod growth;
 mod health;
 mod inbox;
+mod means;
 mod monitor;
 mod plan;
 mod resume;
@@ -43,12 +45,12 @@ struct Context<'a> {
 /// Trains until the limit or a stop. The time since `started` counts towards the limit.
 pub fn run(mut plan: Plan, lock: &Lock, started: Instant, front: &Arc<dyn FrontEnd>) -> Result<()> {
     resume::catch_up_with_shards(&mut plan)?;
-    let Plan { run, manifest, limit, minutes, .. } = &mut plan;
+    let Plan { run, manifest, limit, means, .. } = &mut plan;
     let games = run.totals(manifest)?.games;
     let before = Done { seconds: manifest.seconds, games, steps: manifest.steps };
     let unfinished = manifest.goal.filter(|_| !manifest.finished);
     let schedule = Schedule::new(*limit, started, before, unfinished)
-        .with_sizes(manifest.sizes_progress, *minutes);
+        .with_sizes(manifest.sizes_progress, means.minutes);
     if schedule.progress(before) >= 1.0 && !manifest.ladder.models.is_empty() && manifest.finished {
         front.say("the run has had its time: give it more to go on".into());
         return Ok(());
@@ -58,8 +60,18 @@ pub fn run(mut plan: Plan, lock: &Lock, started: Instant, front: &Arc<dyn FrontE
     let listener = move |line| heard.upgrade().map_or((), |front| front.say(line));
     let (board, front) = (plan.curriculum.target(), &**front);
     plan.device = hardware::configure(plan.device, &plan.settings, board, true, listener)?;
-    let end = End::new(front.stop());
-    alphazero::run(Context { plan: &plan, schedule: &schedule, lock, front, end: &end })
+    let mut stage = plan.stage_due(plan.manifest.totals.positions, &schedule, before);
+    loop {
+        stage.map_or(Ok(()), |stage| plan.move_to(stage, front))?;
+        let end = End::new(front.stop());
+        stage =
+            alphazero::run(Context { plan: &plan, schedule: &schedule, lock, front, end: &end })?;
+        if stage.is_none() {
+            return Ok(());
+        }
+        plan.read_back()?;
+        resume::catch_up_with_shards(&mut plan)?;
+    }
 }
 
 #[cfg(test)]

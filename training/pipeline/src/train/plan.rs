@@ -5,15 +5,21 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Board, Game, Position};
-use hexzero_libtorch::{Device, cards};
-use hexzero_model::{Architecture, Weights};
+use hexzero_libtorch::Device;
+use hexzero_model::{Architecture, Model, Provenance, Weights, residual_tower};
 use hexzero_selfplay::Curriculum;
-use hexzero_settings::{Changes, DeviceChoice, Means, Net, Settings};
+use hexzero_settings::{Changes, DeviceChoice, Means, Net, Settings, Stage, set_by_hand};
 use hexzero_store::{Lock, Manifest, Run};
-use hexzero_trainer::training_bytes;
 
-use super::{FrontEnd, Limit};
+use super::means::Machine;
+use super::schedule::Schedule;
+use super::{Done, FrontEnd, Limit, growth};
 use crate::hardware;
+
+/// The new positions behind each step of a model that does not record them, as on a CPU.
+const POSITIONS_A_STEP: u64 = 50;
+/// No run makes this many, whatever a model's file may say.
+const MOST_POSITIONS: u64 = 1 << 40;
 
 /// What a front end asks for.
 pub struct Request {
@@ -49,8 +55,9 @@ pub struct Plan {
     pub(super) threads: usize,
     /// The devices of those workers.
     pub(super) workers: Vec<String>,
-    /// About how long the run is meant to last.
-    pub(super) minutes: f64,
+    pub(super) means: Means,
+    /// The nets that the run could grow through.
+    stages: Vec<Stage>,
     /// The weights that a new run starts from.
     pub(super) first_weights: Option<Weights>,
     /// Whether this command changes the run's learning rates.
@@ -63,84 +70,94 @@ impl Plan {
     /// Finds or starts the run, and takes the right to train it.
     pub fn new(request: &Request, front: &dyn FrontEnd) -> Result<(Plan, Lock)> {
         tch::set_num_threads(1);
-        let (Request { place, given, .. }, board) = (request, Board::new(request.game));
-        let say = |line| front.say(line);
         ensure!(
-            Position::new(&board).outcome().is_none(),
+            Position::new(&Board::new(request.game)).outcome().is_none(),
             "{} has no move to learn: choose a larger board",
             request.game
         );
-        if let Some((_, manifest)) = Run::find(place)? {
-            let settings = resumed_settings(request, &manifest)?;
-            hardware::kernel(&settings)?;
-            let device = hardware::open_for_run(request.device, &say)?;
-            let workers = worker_devices(&settings, request.device, &device)?;
-            let (run, lock) = Run::claim(place, &say)?;
-            let (_, manifest) = Run::open(place)?;
-            manifest.damage.iter().for_each(|cause| {
-                say(format!("warning: {cause}. An earlier manifest takes its place"))
-            });
-            let suited =
-                suited_net(means(request, &device, &settings)?, &device, &settings, &board)?;
-            let is_outgrown = |kept: &Architecture| {
-                !given.has_net() && suited.layers().macs(1) > 3 * kept.layers().macs(1)
-            };
-            if let Some(kept) = settings.net.chosen().filter(is_outgrown) {
-                say(format!(
-                    "{run} keeps its {kept} net. For this much work, a new --run would take {suited}"
-                ));
-            }
-            return Ok((
-                Plan::of(request, (run, manifest), device, workers, settings, None)?,
-                lock,
-            ));
+        match Run::find(&request.place)? {
+            Some((_, manifest)) => Plan::resumed(request, &manifest, front),
+            None => Plan::begun(request, front),
         }
+    }
 
+    fn resumed(
+        request: &Request,
+        manifest: &Manifest,
+        front: &dyn FrontEnd,
+    ) -> Result<(Plan, Lock)> {
+        let say = |line| front.say(line);
+        let (settings, grows) = resumed_settings(request, manifest)?;
+        let machine = Machine::open(request, &settings, front)?;
+        let (run, lock) = Run::claim(&request.place, &say)?;
+        let (_, mut manifest) = Run::open(&request.place)?;
+        for cause in &manifest.damage {
+            say(format!("warning: {cause}. An earlier manifest takes its place"));
+        }
+        run.losses(&manifest)?.into_iter().for_each(say);
+        manifest.grows = grows;
+        if manifest.given.is_none() {
+            manifest.given = Some(set_by_hand(&Settings::stored(&manifest.settings)?)?);
+        }
+        Ok((Plan::of(request, (run, manifest), machine, settings, None), lock))
+    }
+
+    fn begun(request: &Request, front: &dyn FrontEnd) -> Result<(Plan, Lock)> {
+        let (&Request { game, ref given, .. }, board) = (request, Board::new(request.game));
         let chosen = Settings::default().with(given);
-        hardware::kernel(&chosen)?;
-        let init = initial_weights(request.game, &chosen, front)?;
-        let device = hardware::open_for_run(request.device, &say)?;
-        let workers = worker_devices(&chosen, request.device, &device)?;
-        let means = means(request, &device, &chosen)?;
-        let (preset, mut settings) = means.preset(&board)?;
+        let init = initial_model(game, &chosen, front)?;
+        let machine = Machine::open(request, &chosen, front)?;
+        let first = machine.means.first_stage(&board, &machine.stages);
+        let (preset, changes) = match chosen.net {
+            Net::Auto => machine.means.preset_for(first.work)?,
+            Net::Chosen(_) => machine.means.preset(&board)?,
+        };
+        let mut settings = Settings::default().with(&changes);
         if init.is_some() {
             // A trained net has had its small boards.
             settings.sizes.ramp = 0.0;
         }
         let mut settings = settings.with(given);
         let seed = request.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
-        let weights = match (init, settings.net) {
-            (Some(weights), _) => weights,
-            (None, Net::Chosen(net)) => Weights::random(net, seed),
-            (None, Net::Auto) => {
-                Weights::random(suited_net(means, &device, &settings, &board)?, seed)
+        let weights = match (&init, chosen.net.chosen()) {
+            (Some(init), net) => {
+                init.weights.grown(net.unwrap_or(init.weights.architecture), seed)?
             }
+            (None, net) => Weights::random(net.unwrap_or(first.net), seed),
         };
-        settings.net = Net::Chosen(weights.architecture);
+        let net = weights.architecture;
+        settings.net = Net::Chosen(net);
 
-        let (run, lock) = Run::claim(place, &say)?;
+        let (run, lock) = Run::claim(&request.place, &|line| front.say(line))?;
         ensure!(run.manifest()?.is_none(), "{run} is in use: choose another --run");
-        let (game, net) = (request.game, weights.architecture);
-        say(format!("new run in {run}: {game}, net {net}, preset {preset}, seed {seed}"));
-        let stored = (run, Manifest::new(game, seed));
-        Ok((Plan::of(request, stored, device, workers, settings, Some(weights))?, lock))
+        front.say(format!("new run in {run}: {game}, net {net}, preset {preset}, seed {seed}"));
+        let mut manifest = Manifest::new(game, seed);
+        manifest.grows = chosen.net == Net::Auto && weights.layers == residual_tower(net);
+        if let Some(init) = init {
+            run.put_init(&init)?;
+            let Provenance { positions, steps, .. } = init.provenance;
+            let positions = positions.unwrap_or(steps.saturating_mul(POSITIONS_A_STEP));
+            manifest.inherited = Some(positions.min(MOST_POSITIONS));
+        }
+        Ok((Plan::of(request, (run, manifest), machine, settings, Some(weights)), lock))
     }
 
     fn of(
         request: &Request,
         (run, mut manifest): (Run, Manifest),
-        device: Device,
-        workers: Vec<String>,
+        Machine { device, workers, means, stages }: Machine,
         settings: Settings,
         first_weights: Option<Weights>,
-    ) -> Result<Plan> {
+    ) -> Plan {
         let stored = std::mem::replace(&mut manifest.settings, settings.values());
+        manifest.given.get_or_insert_default().extend(request.given.keys().cloned());
         let is_new = |key: &str| stored.get(key) != manifest.settings.get(key);
-        Ok(Plan {
+        Plan {
             has_new_rates: is_new("trainer.learning_rate") || is_new("trainer.adam_rate"),
             curriculum: Curriculum::new(manifest.game, settings.sizes),
             threads: (request.threads / (1 + workers.len())).max(1),
-            minutes: means(request, &device, &settings)?.minutes,
+            means,
+            stages,
             run,
             manifest,
             device,
@@ -150,7 +167,49 @@ impl Plan {
             limit: request.limit,
             command: request.command.clone(),
             taken: Vec::new(),
-        })
+        }
+    }
+
+    /// The size of the net that is to be trained now.
+    pub(super) fn net(&self) -> Architecture {
+        self.settings.net.chosen().unwrap_or(self.stages[0].net)
+    }
+
+    /// The stage that the run should grow to, when it has made this many positions.
+    pub(super) fn stage_due(
+        &self,
+        positions: u64,
+        schedule: &Schedule,
+        done: Done,
+    ) -> Option<Stage> {
+        // The first stage is only where a run starts.
+        let stages = if self.manifest.grows { &self.stages[1..] } else { &[] };
+        growth::due(
+            stages,
+            self.net(),
+            positions / self.settings.trainer.first_growth,
+            (schedule, done),
+        )
+    }
+
+    /// Takes a stage's net, and those settings of its preset that the user has not set.
+    pub(super) fn move_to(&mut self, stage: Stage, front: &dyn FrontEnd) -> Result<()> {
+        let (name, preset) = self.means.preset_for(stage.work)?;
+        let settings =
+            self.settings.with(&preset.without(self.manifest.given.get_or_insert_default()));
+        if settings != self.settings {
+            front.say(format!("moving on to the preset {name}"));
+        }
+        self.settings = Settings { net: Net::Chosen(stage.net), ..settings };
+        self.manifest.settings = self.settings.values();
+        Ok(())
+    }
+
+    /// Takes up what a loop that has ended left in the store.
+    pub(super) fn read_back(&mut self) -> Result<()> {
+        self.manifest = self.run.manifest()?.with_context(|| format!("{} has gone", self.run))?;
+        (self.first_weights, self.has_new_rates) = (None, false);
+        Ok(())
     }
 
     /// Whether one thread plays every role, so that they work in a fixed order.
@@ -170,66 +229,8 @@ impl Plan {
     }
 }
 
-/// The devices that get a worker, beside the one that was chosen and opened.
-fn worker_devices(
-    settings: &Settings,
-    choice: DeviceChoice,
-    device: &Device,
-) -> Result<Vec<String>> {
-    let names = settings.device.workers.to_ascii_lowercase();
-    let check = |name: &str| match name.trim().parse::<DeviceChoice>() {
-        Ok(_) => Ok(name.trim().to_owned()),
-        Err(_) => bail!(
-            "device.workers cannot be {names:?}: use auto, none, or a list such as cuda:1,cpu"
-        ),
-    };
-    match names.as_str() {
-        "auto" if choice == DeviceChoice::Auto && device.is_gpu() => {
-            let is_spare =
-                |index: &usize| Device::cuda(*index).is_ok_and(|o| o.torch() != device.torch());
-            let spare = cards()?.into_iter().map(|card| card.index).filter(is_spare);
-            Ok(spare.map(|index| format!("cuda:{index}")).collect())
-        }
-        "auto" | "none" | "" => Ok(Vec::new()),
-        _ => names.split(',').map(check).collect(),
-    }
-}
-
-/// What to choose a preset and a net for.
-fn means(request: &Request, device: &Device, settings: &Settings) -> Result<Means> {
-    let (limit, board) = (request.limit, Board::new(request.game));
-    let (gpu, threads) = (device.is_gpu(), request.threads);
-    let kernel = hardware::kernel(settings)?;
-    let open_ended = Means { gpu, kernel, threads, minutes: if gpu { 360.0 } else { 120.0 } };
-    // A step needs about 256 new positions on a GPU, and 26 for each thread of a CPU. A game fills
-    // a third of the board.
-    let positions = if gpu { 256 } else { 26 * threads.clamp(2, 16) };
-    let games_a_step = 3.0 * positions as f64 / board.cell_count() as f64;
-    let games = limit.games.map(|games| games as f64);
-    let counted = (games.or(limit.steps.map(|steps| steps as f64 * games_a_step)))
-        .map(|games| open_ended.minutes_for(&board, games));
-    let minutes = limit.minutes.or(limit.total_minutes).or(counted);
-    Ok(minutes.map_or(open_ended, |minutes| Means { minutes, ..open_ended }))
-}
-
-/// The net for the work, unless the device's memory only holds a smaller one.
-fn suited_net(
-    means: Means,
-    device: &Device,
-    settings: &Settings,
-    board: &Board,
-) -> Result<Architecture> {
-    /// The rest is for self-play, the matches and cuDNN.
-    const TRAINER_SHARE: f64 = 0.65;
-    let (room, batch) = (TRAINER_SHARE * device.free_memory()? as f64, settings.trainer.batch);
-    Ok(means.net(board, |net| training_bytes(device, net, board.grid(), batch) as f64 <= room))
-}
-
-fn initial_weights(
-    game: Game,
-    settings: &Settings,
-    front: &dyn FrontEnd,
-) -> Result<Option<Weights>> {
+/// The model to start from, if one is named.
+fn initial_model(game: Game, settings: &Settings, front: &dyn FrontEnd) -> Result<Option<Model>> {
     let name = &settings.init;
     if name.is_empty() {
         return Ok(None);
@@ -238,13 +239,14 @@ fn initial_weights(
         .model(name, game)?
         .context("`none` has no weights to start from: leave --init out")?;
     let shape = model.weights.architecture;
-    if let Some(net) = settings.net.chosen().filter(|&net| net != shape) {
-        bail!("{name} is a {shape} net, not {net}: leave --net out");
+    if let Some(net) = settings.net.chosen().filter(|net| !net.holds(shape)) {
+        bail!("{name} is a {shape} net, which cannot shrink to {net}: leave --net out");
     }
-    Ok(Some(model.weights))
+    Ok(Some(model))
 }
 
-fn resumed_settings(request: &Request, manifest: &Manifest) -> Result<Settings> {
+/// The settings of a run that goes on, and whether its net grows by itself.
+fn resumed_settings(request: &Request, manifest: &Manifest) -> Result<(Settings, bool)> {
     let (folder, game) = (request.place.display(), manifest.game);
     ensure!(
         game == request.game,
@@ -263,10 +265,19 @@ fn resumed_settings(request: &Request, manifest: &Manifest) -> Result<Settings> 
     let stored = Settings::stored(&manifest.settings)?;
     let asked = stored.with(&request.given);
     let Settings { net, init, .. } = stored;
-    ensure!([net, Net::Auto].contains(&asked.net), refusal("net", &format_args!("\"{net}\"")));
     ensure!(
         asked.init == init || asked.init.is_empty(),
         refusal("init", &format_args!("{init:?}"))
     );
-    Ok(Settings { net, init, ..asked })
+    if let Some((kept, asked)) = net.chosen().zip(asked.net.chosen()) {
+        ensure!(
+            asked.holds(kept),
+            "{folder} has a net of {kept}, which cannot shrink to {asked}: leave net out, or \
+             choose another --run"
+        );
+    }
+    let names_net = request.given.keys().any(|key| key == "net");
+    let grows = if names_net { asked.net == Net::Auto } else { manifest.grows };
+    let net = asked.net.chosen().map_or(net, Net::Chosen);
+    Ok((Settings { net, init, ..asked }, grows))
 }

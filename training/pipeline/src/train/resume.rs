@@ -36,11 +36,20 @@ pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Start> {
     let Plan { run, manifest, curriculum, device, .. } = plan;
     let Totals { games, positions, evaluations, .. } = manifest.totals;
     let (settings, mut paused) = (plan.settings.trainer, None);
+    let boards = &curriculum.boards;
+    let inherit = |mut trainer: Trainer| {
+        manifest.inherited.into_iter().for_each(|rows| trainer.inherit(rows));
+        trainer
+    };
     let trainer = if let Some(weights) = &plan.first_weights {
-        Trainer::new(device, &curriculum.boards, settings, weights, manifest.seed)?
+        inherit(Trainer::new(device, boards, settings, weights, manifest.seed)?)
     } else {
-        let checkpoint = newest_checkpoint(plan, front)?;
-        let mut trainer = Trainer::resume(device, &curriculum.boards, settings, &checkpoint)?;
+        let (checkpoint, net) = (newest_checkpoint(plan, front)?, plan.net());
+        let grows = checkpoint.architecture() != net;
+        let mut trainer = inherit(match grows {
+            true => Trainer::grow(device, boards, settings, &checkpoint, net)?,
+            false => Trainer::resume(device, boards, settings, &checkpoint)?,
+        });
         let is_exact = trainer.generated() == positions && !checkpoint.self_play.is_empty();
         trainer.catch_up(positions);
         for key in needed_shards(plan, trainer.window_limits(positions), front)?.into_iter().rev() {
@@ -62,33 +71,36 @@ pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Start> {
             paused = None;
         }
         let (steps, rows) = (trainer.steps(), trainer.window_size().0);
-        front.say(format!("resuming {run} at step {steps}, with {rows} positions to learn from"));
+        let what = match grows {
+            true => format!("growing the net of {run} from {} to {net}", checkpoint.architecture()),
+            false => format!("resuming {run}"),
+        };
+        front.say(format!("{what} at step {steps}, with {rows} positions to learn from"));
         trainer
     };
     let tally = Tally { games, evaluations, steps: trainer.steps(), is_behind: false };
     Ok(Start { weights: Arc::new(trainer.weights()?), trainer, paused, tally })
 }
 
-/// Replaces a dead net by the newest promoted model that is alive, or else by random weights. The
-/// games that the dead one played would only unteach it.
-fn revive(
-    Plan { run, manifest, .. }: &Plan,
-    trainer: &mut Trainer,
-    front: &dyn FrontEnd,
-) -> Result<()> {
-    let mut source = None;
-    for number in (1..=manifest.ladder.models.len()).rev() {
-        match run.model(number) {
+/// Replaces a dead net by the newest of the run's models that is alive, or else by random weights.
+/// The games that the dead one played would only unteach it.
+fn revive(plan: &Plan, trainer: &mut Trainer, front: &dyn FrontEnd) -> Result<()> {
+    let (Plan { run, manifest, .. }, mut source) = (plan, None);
+    let promoted = (1..=manifest.ladder.models.len()).rev();
+    let promoted = promoted.map(|number| (format!("@{number}"), run.model(number)));
+    let init = run.init(manifest, &drop)?.map(|model| ("the --init model".into(), Ok(model)));
+    for (name, model) in promoted.chain(init) {
+        match model {
             Err(error) if is_lost(&error) => continue,
-            model => trainer.restart_from(&model?.weights)?,
+            model => trainer.restart_from(&model?.weights.grown(plan.net(), manifest.seed)?)?,
         }
         if !trainer.is_dead()? {
-            source = Some(format!("@{number}"));
+            source = Some(name);
             break;
         }
     }
     if source.is_none() {
-        trainer.restart_from(&Weights::random_for(&trainer.weights()?.layers, manifest.seed))?;
+        trainer.restart_from_nothing(manifest.seed)?;
     }
     trainer.forget_games();
     front.say(format!(

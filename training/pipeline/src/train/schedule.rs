@@ -149,6 +149,15 @@ impl Schedule {
         timed.or(counted).map_or(0.0, |share| share.min(1.0))
     }
 
+    /// The share of the whole run, with its earlier commands, that is still to come.
+    pub fn share_left(&self, done: Done) -> f64 {
+        let counted = self.goal.map(|goal| match goal {
+            Goal::Games(_, to) => done.games as f64 / to as f64,
+            Goal::Steps(_, to) => done.steps as f64 / to as f64,
+        });
+        1.0 - self.seconds.map(|(_, end)| done.seconds / end).or(counted).unwrap_or(0.0)
+    }
+
     /// How far the mix of sizes has moved. It never goes back.
     pub fn sizes_progress(&self, done: Done) -> f64 {
         let now = if self.has_end() {

@@ -13,6 +13,7 @@ use crossbeam::channel::{Receiver, Select, Sender};
 use hexzero_evaluator::{Moment, Terms};
 use hexzero_model::Weights;
 use hexzero_selfplay::{Feed, Harvest, Orders, PausedMix, SelfPlayRole, newest};
+use hexzero_settings::Stage;
 use hexzero_store::Totals;
 use hexzero_trainer::Trainer;
 
@@ -51,8 +52,9 @@ pub struct TrainerRole<'a> {
     channels: Channels<'a>,
     trainer: Trainer,
     tally: Tally,
-    /// The newest weights that were handed out, and the steps behind them.
-    published: (Arc<Weights>, u64),
+    /// The newest weights that were handed out, the steps behind them, and whether any of those
+    /// steps were kept.
+    published: (Arc<Weights>, u64, bool),
     /// The gate's terms, while it waits for a candidate.
     terms: Option<Terms>,
     unsent: Games,
@@ -61,6 +63,7 @@ pub struct TrainerRole<'a> {
     unsaved: Option<Entry>,
     checkpoints: CheckpointTimer,
     next_point: u64,
+    next_stage: Option<Stage>,
     /// The threads that a step was last told to use.
     threads: usize,
 }
@@ -73,7 +76,7 @@ impl<'a> TrainerRole<'a> {
     ) -> TrainerRole<'a> {
         let plan = context.plan;
         TrainerRole {
-            published: (weights, tally.steps),
+            published: (weights, tally.steps, trainer.has_kept_a_step()),
             terms: None,
             unsent: Games::default(),
             is_exact: plan.has_one_thread()
@@ -82,6 +85,7 @@ impl<'a> TrainerRole<'a> {
             unsaved: None,
             checkpoints: CheckpointTimer::new(plan.settings.store),
             next_point: curves::next_point(tally.steps),
+            next_stage: None,
             threads: 0,
             context,
             channels,
@@ -91,7 +95,7 @@ impl<'a> TrainerRole<'a> {
     }
 
     /// Takes the new games, and one step if one is due. Returns whether it stepped. It ends the
-    /// run at its limit. `self_play` is the one that shares its thread.
+    /// loop at its limit, or to grow. `self_play` is the one that shares its thread.
     pub fn work(&mut self, self_play: Option<&mut SelfPlayRole>) -> Result<bool> {
         self.take_games();
         if !self.tally.is_behind {
@@ -127,8 +131,17 @@ impl<'a> TrainerRole<'a> {
         self.tally.steps = self.trainer.steps();
         if self.tally.steps.is_multiple_of(self.context.plan.settings.trainer.publish_steps) {
             self.publish(self_play)?;
+            let Context { plan, schedule, end, .. } = self.context;
+            let (positions, done) = (self.trainer.generated(), schedule.done(self.tally));
+            self.next_stage = plan.stage_due(positions, schedule, done);
+            self.next_stage.inspect(|_| end.now());
         }
         Ok(true)
+    }
+
+    /// The stage that it has ended the loop for, if it has.
+    pub fn next_stage(&self) -> Option<Stage> {
+        self.next_stage
     }
 
     /// Adds the channels that can give it work.
@@ -146,7 +159,7 @@ impl<'a> TrainerRole<'a> {
             self.check_health(true)?;
             self.add_to_curves()?;
             self.save(self.checkpoint(None)?)?;
-            self.published = (Arc::new(self.trainer.weights()?), self.trainer.steps());
+            self.take_weights()?;
         } else if let Some(checkpoint) = self.unsaved.take() {
             self.channels.entries.send(checkpoint)?;
         }
@@ -183,11 +196,17 @@ impl<'a> TrainerRole<'a> {
         self.unsent.harvest.add(harvest);
     }
 
+    fn take_weights(&mut self) -> Result<()> {
+        let trainer = &self.trainer;
+        self.published = (Arc::new(trainer.weights()?), trainer.steps(), trainer.has_kept_a_step());
+        Ok(())
+    }
+
     fn publish(&mut self, self_play: Option<&mut SelfPlayRole>) -> Result<()> {
         self.check_health(false)?;
-        let (weights, steps) = (Arc::new(self.trainer.weights()?), self.trainer.steps());
+        self.take_weights()?;
+        let (weights, steps, _) = self.published.clone();
         self.channels.weights.map_or(Ok(()), |feed| feed.publish(&weights))?;
-        self.published = (weights, steps);
         if steps >= self.next_point {
             self.next_point = curves::next_point(steps);
             self.add_to_curves()?;
@@ -213,7 +232,7 @@ impl<'a> TrainerRole<'a> {
     }
 
     fn candidate(&self, moment: Moment) -> Candidate {
-        let (weights, steps) = self.published.clone();
+        let (weights, steps, _) = self.published.clone();
         let (evaluations, has_learned) = (self.tally.evaluations, self.has_learned());
         Candidate { weights, steps, evaluations, moment, has_learned }
     }
@@ -231,9 +250,9 @@ impl<'a> TrainerRole<'a> {
         Ok(())
     }
 
-    /// Whether the weights are more than the random ones that the run began with.
+    /// Whether the published weights are more than the random ones that the run began with.
     fn has_learned(&self) -> bool {
-        !self.context.plan.settings.init.is_empty() || self.trainer.has_kept_a_step()
+        !self.context.plan.settings.init.is_empty() || self.published.2
     }
 
     fn checkpoint(&self, self_play: Option<&PausedMix>) -> Result<Entry> {

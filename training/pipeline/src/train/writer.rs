@@ -145,6 +145,7 @@ impl<'a> Writer<'a> {
             steps,
             seconds,
             self_play_macs: totals.macs,
+            positions: Some(totals.positions + self.manifest.inherited.unwrap_or(0)),
             ..self.provenance.clone()
         };
         Model { game: self.manifest.game, weights, provenance }

@@ -1,0 +1,92 @@
+//! The setting that gives a run a range of sizes.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+use hexzero_games::{Game, MAX_SIDE};
+use serde::{Deserialize, Serialize};
+
+use crate::declaration::kinds;
+
+/// The value of `sizes.range`: the two numbers of the smallest board's name, and of the largest's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct SizeRange(Option<[(usize, usize); 2]>);
+
+kinds!(SizeRange => Parsed(|text| Ok(text.parse::<SizeRange>()?.to_string())));
+
+impl SizeRange {
+    /// The boards of a game's kind from one end to the other, a row or a column apart.
+    pub fn games(self, game: Game) -> Vec<Game> {
+        let Some([least, most]) = self.0 else { return Vec::new() };
+        let steps = (most.0 - least.0).max(most.1 - least.1);
+        let side = |from: usize, to: usize, step| from + (to - from) * step / steps.max(1);
+        let sized = |step| (side(least.0, most.0, step), side(least.1, most.1, step));
+        (0..=steps).map(sized).filter_map(|(w, h)| Game::new(game.kind(), w, h).ok()).collect()
+    }
+
+    /// Fails unless both ends are boards of a game's kind, with the game between them.
+    pub fn check(self, game: Game) -> Result<()> {
+        let Some(ends @ [least, most]) = self.0 else { return Ok(()) };
+        for (width, height) in ends {
+            Game::new(game.kind(), width, height).with_context(|| format!("the sizes {self}"))?;
+        }
+        let (width, height) = game.size();
+        ensure!(
+            (least.0..=most.0).contains(&width) && (least.1..=most.1).contains(&height),
+            "{game} is not among the sizes {self}: widen them, or name a board that is"
+        );
+        Ok(())
+    }
+}
+
+impl FromStr for SizeRange {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<SizeRange> {
+        let lower = text.trim().to_ascii_lowercase();
+        if lower.is_empty() {
+            return Ok(SizeRange(None));
+        }
+        let side =
+            |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
+        let size = |text: &str| {
+            let (width, height) = text.split_once('x').unwrap_or((text, text));
+            side(width).zip(side(height))
+        };
+        let ends = lower.split_once('-').and_then(|(least, most)| size(least).zip(size(most)));
+        let ends = ends.filter(|(least, most)| least.0 <= most.0 && least.1 <= most.1);
+        let ends = ends.with_context(|| {
+            format!(
+                "{text:?} is not a range of sizes: write the smallest and the largest, up to \
+                 {MAX_SIDE}, as in 9-13 or 5x7-9x13"
+            )
+        })?;
+        Ok(SizeRange(Some(ends.into())))
+    }
+}
+
+impl fmt::Display for SizeRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |(width, height)| match width == height {
+            true => format!("{width}"),
+            false => format!("{width}x{height}"),
+        };
+        self.0.map_or(Ok(()), |ends| f.write_str(&ends.map(name).join("-")))
+    }
+}
+
+impl TryFrom<String> for SizeRange {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<SizeRange> {
+        text.parse()
+    }
+}
+
+impl From<SizeRange> for String {
+    fn from(range: SizeRange) -> String {
+        range.to_string()
+    }
+}
