@@ -224,7 +224,7 @@ impl Evaluator {
         let mut play = |other: &Option<Arc<Weights>>| -> Result<_> {
             let Some(other) = other.clone().map(Player::Network) else { return Ok(None) };
             let pairs = self.play([player, &other], most, OUTSIDER_SHARE, occasion, None)?;
-            Ok((pairs.count() > 0).then_some(pairs.0))
+            Ok((pairs.count() >= FEWEST_PAIRS).then_some(pairs.0))
         };
         let against_init = play(&init)?;
         Ok([if shipped == init { against_init } else { play(&shipped)? }, against_init])
