@@ -34,6 +34,36 @@ fn a_run_of_version_1_opens_whole_and_resumes() {
 }
 
 #[test]
+fn a_run_of_version_1_keeps_its_net_until_it_is_told_to_grow() {
+    let folder = copy_of("v1");
+    let train = "train hex:4 --run run --steps 2 --threads 1 --device cpu";
+    for (option, net) in [("", "1x16"), ("--net 2x32", "2x32")] {
+        folder.run(&format!("{train} {option}"));
+        assert_eq!(folder.weights("run").architecture.to_string(), net);
+        assert_eq!(folder.status("run")["grows"], false);
+    }
+    folder.run(&format!("{train} --net auto"));
+    assert_eq!(folder.status("run")["grows"], true);
+    folder.run("export run@1 -o first.onnx");
+}
+
+#[test]
+fn a_run_of_version_2_opens_whole_and_resumes() {
+    let folder = copy_of("v2");
+    let status = folder.status("run");
+    let counts = ["games", "positions", "steps", "promotions"].map(|field| count(&status, field));
+    assert_eq!(counts, [3238, 10244, 200, 1]);
+    let leads = ["against_shipped", "against_init"].map(|lead| &status["models"][0][lead]);
+    assert_eq!(leads.map(|lead| count(lead, "pairs")), [3, 5]);
+
+    let log = folder.log("train hex:4 --run run --steps 20 --threads 1 --device cpu");
+    assert!(!log.contains("damaged") && !log.contains("lost"), "{log}");
+    let resumed = folder.status("run");
+    assert!(count(&resumed, "steps") == 220 && resumed["grows"] == true, "{resumed}");
+    assert_eq!(resumed["settings"]["sizes.range"], "3-4");
+}
+
+#[test]
 fn the_models_of_each_version_give_the_same_outputs() {
     let board = Board::new("hex:4".parse().unwrap());
     let mut position = Position::new(&board);

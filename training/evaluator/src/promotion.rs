@@ -153,7 +153,8 @@ impl Evaluator {
     /// ladder's earlier models. One that it lacks is passed over, for the one before it.
     ///
     /// Weights must show that they are stronger. Those of a finished run pass unless they seem
-    /// weaker. The last weights are always promoted if the run has no other model.
+    /// weaker than its own newest model. The last weights are always promoted if the run has no
+    /// other model.
     pub fn challenge(
         &mut self,
         weights: &Arc<Weights>,
@@ -165,15 +166,15 @@ impl Evaluator {
         let number = self.ladder.models.len() + 1;
         let (opponent, champion) = self.newest_player(number - 1, load)?;
         let Settings { elo, error, gate_pairs, rating_pairs, .. } = self.settings;
-        let is_finished = occasion.moment == Moment::Finished;
-        let (lower, upper) = if is_finished { (-elo, 0.0) } else { (0.0, elo) };
-        let test = Sprt { lower, upper, error };
         let init = self.outsiders.init.clone().filter(|_| opponent == 0).map(Player::Network);
+        let is_lenient = occasion.moment == Moment::Finished && init.is_none();
+        let (lower, upper) = if is_lenient { (-elo, 0.0) } else { (0.0, elo) };
+        let test = Sprt { lower, upper, error };
         let players = [&challenger, init.as_ref().unwrap_or(&champion)];
         let pairs = self.play(players, gate_pairs, GATE_SHARE, occasion, Some(test))?;
         // A match that ran out of pairs goes by the side that its evidence is on.
         let evidence = if pairs.count() > 0 { test.llr(pairs) } else { 0.0 };
-        let benefit = if is_finished { BENEFIT_OF_DOUBT } else { 0.0 };
+        let benefit = if is_lenient { BENEFIT_OF_DOUBT } else { 0.0 };
         let passed = evidence + benefit > 0.0 && !(occasion.stop)();
         let verdict = Verdict {
             pairs,

@@ -149,6 +149,11 @@ fn the_model_that_a_run_began_with_is_the_one_to_beat() {
         let (verdict, _) = challenge_of(untrained(), &[], outsiders, occasion(moment));
         assert!(!verdict.promoted && verdict.opponent.is_none(), "{moment:?}: {verdict:?}");
     }
+    // A last match too short to show anything leaves it the champion.
+    let outsiders = Outsiders { shipped: None, init: strong.clone() };
+    let hurried = Occasion { self_play: 0, ..occasion(Moment::Finished) };
+    assert!(!challenge_of(untrained(), &[], outsiders, hurried).0.promoted);
+
     let outsiders = Outsiders { shipped: strong, init: weak };
     let (_, ladder) = challenge_of(trained(), &[], outsiders, occasion(Moment::Running));
     let Promotion { against_shipped, against_init, .. } = ladder.models[0];
