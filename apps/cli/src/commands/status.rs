@@ -105,11 +105,9 @@ impl fmt::Display for Standing {
             return write!(f, "no promoted model yet");
         }
         write!(f, "{:>6} {:>10} {:>10} {:>16}", "model", "steps", "time", "Elo above none")?;
-        let leads: [(&str, fn(&Promoted) -> _); 2] = [
-            ("against shipped", |model| model.against_shipped),
-            ("against --init", |model| model.against_init),
-        ];
-        let leads = leads.iter().filter(|(_, lead)| self.models.iter().any(|m| lead(m).is_some()));
+        let reads: [fn(&Promoted) -> _; 2] = [|m| m.against_shipped, |m| m.against_init];
+        let leads = ["against shipped", "against --init"].into_iter().zip(reads);
+        let leads = leads.filter(|(_, lead)| self.models.iter().any(|m| lead(m).is_some()));
         leads.clone().try_for_each(|(title, _)| write!(f, " {title:>22}"))?;
         for model @ Promoted { number, steps, seconds, rating, .. } in &self.models {
             let rating = rating.map_or("unrated".into(), |rating| format!("{rating:.0}"));
