@@ -82,7 +82,7 @@ section! {
         reuse: f64 = 2.5, 0.01 to 1000;
         /// A net that grows by itself first does so after this many positions. Its later steps move in
         /// proportion.
-        first_growth: u64 = 250_000, 1 to 1_000_000_000;
+        first_growth: u64 = 500_000, 1 to 1_000_000_000;
         /// The full rate of Muon, for the blocks' convolutions.
         learning_rate: f64 = 0.008, 0 to 1;
         /// The full rate of Adam, for the other weights.
