@@ -98,10 +98,12 @@ impl Means {
         STAGES.into_iter().filter(|stage| stage.after == 0 || suits(stage)).collect()
     }
 
-    /// The one of those that a new run starts at.
+    /// The one of those that a new run starts at. A run with the work for the second stage skips
+    /// the first, whose speed does not make up for its few blocks.
     pub fn first_stage(self, board: &Board, stages: &[Stage]) -> Stage {
-        let early = stages.iter().rfind(|stage| stage.work <= FIRST_SHARE * self.work(board));
-        *early.unwrap_or(&stages[0])
+        let work = self.work(board);
+        let early = (FIRST_SHARE * work).max(work.min(STAGES[1].work));
+        *stages.iter().rfind(|stage| stage.work <= early).unwrap_or(&stages[0])
     }
 
     /// The name and the contents of the preset for a run that keeps its net.
@@ -152,8 +154,8 @@ mod tests {
             let means = Means { gpu, kernel: Kernel::Vnni, threads: 2, minutes };
             means.first_stage(&board(game), &stages).net.to_string()
         };
-        let by_time = [20.0, 120.0, 1200.0].map(|minutes| net("hex:11", false, minutes, 512));
-        assert_eq!(by_time, ["4x32", "6x32", "8x48"]);
+        let by_time = [9.0, 10.0, 120.0, 1200.0].map(|minutes| net("hex:11", false, minutes, 512));
+        assert_eq!(by_time, ["4x32", "6x32", "6x32", "8x48"]);
         assert_eq!(net("hex:11", true, 360.0, 512), "10x64");
         assert_eq!([48, 16].map(|widest| net("hex:11", true, 360.0, widest)), ["8x48", "4x32"]);
         assert_eq!(net("hex:3", true, 1e6, 512), "4x32");
