@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 fn main() {
-    for file in ["shim.cpp", "imitation.cpp", "guarded.h"] {
+    for file in ["shim.cpp", "fused.cpp", "imitation.cpp", "guarded.h"] {
         println!("cargo::rerun-if-changed=src/{file}");
     }
     println!("cargo::rerun-if-env-changed=LIBTORCH");
@@ -15,6 +15,6 @@ fn main() {
         .flag("-isystem")
         .flag(PathBuf::from(libtorch).join("include"))
         .warnings_into_errors(true)
-        .files(["src/shim.cpp", "src/imitation.cpp"])
+        .files(["src/shim.cpp", "src/fused.cpp", "src/imitation.cpp"])
         .compile("hexzero_shim");
 }

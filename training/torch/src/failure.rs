@@ -61,6 +61,10 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         Ok(result) => return result,
         Err(payload) => payload,
     };
+    let payload = match payload.downcast::<anyhow::Error>() {
+        Ok(error) => return Err(*error),
+        Err(payload) => payload,
+    };
     let text = payload.downcast_ref::<String>().map(String::as_str);
     let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("unknown cause");
     // The text is the debug form of tch's error, which ends in a C++ backtrace.

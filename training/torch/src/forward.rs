@@ -5,7 +5,7 @@ use hexzero_games::Grid;
 use hexzero_model::{Kind as LayerKind, Layers, TAPS, taps};
 use tch::{Kind, Tensor};
 
-use crate::{CELL_HEADS, Device, Layout};
+use crate::{CELL_HEADS, Device, Layout, fused};
 
 /// What the network computes, in f32.
 pub struct Outputs {
@@ -24,7 +24,7 @@ pub struct Forward {
     /// On a board that is not a lattice, what each square's taps read: a square, or the one past
     /// the last for nothing.
     taps: Option<Tensor>,
-    /// Whether cuDNN adds and rectifies within the convolution. That has no gradient.
+    /// Whether cuDNN adds and rectifies within the convolution.
     fused: bool,
     /// Whether maxima come from `amax`, whose gradient makes several passes, which is slow on a
     /// CPU. The other way, pooling, is slow on a GPU.
@@ -42,8 +42,7 @@ struct Mask {
 impl Forward {
     /// A pass that only answers.
     pub fn for_evaluation(layers: &Layers, grid: Grid, device: &Device) -> Forward {
-        let fused = device.is_gpu() && device.features.fused;
-        Forward { fused, ..Forward::new(layers, grid, device, device.evaluation_kind()) }
+        Forward::new(layers, grid, device, device.evaluation_kind())
     }
 
     /// A pass that has a gradient.
@@ -64,7 +63,7 @@ impl Forward {
             grid,
             bits: bits.to_kind(kind).to(device.torch()),
             taps,
-            fused: false,
+            fused: device.is_gpu() && device.features.fused,
             by_amax: device.is_gpu(),
         }
     }
@@ -157,14 +156,10 @@ impl Forward {
         } else {
             (x.shallow_clone(), [1, 1])
         };
-        let (bias, one) = (Some(bias), [1, 1]);
-        match (self.fused, added) {
-            (true, None) => x.cudnn_convolution_relu(kernel, bias, one, padding, one, 1),
-            (true, Some(z)) => {
-                x.cudnn_convolution_add_relu(kernel, z, 1.0, bias, one, padding, one, 1)
-            }
-            (false, _) => add_and_rectify(x.conv2d(kernel, bias, one, padding, one, 1), added),
+        if self.fused {
+            return fused::convolve(&x, [kernel, bias], added, padding[1]);
         }
+        add_and_rectify(x.conv2d(kernel, Some(bias), [1, 1], padding, [1, 1], 1), added)
     }
 
     fn pool(&self, x: &Tensor, mask: Option<&Mask>) -> Tensor {

@@ -7,6 +7,7 @@ mod cuda;
 mod device;
 mod failure;
 mod forward;
+mod fused;
 mod graph;
 mod imitation;
 mod layout;
