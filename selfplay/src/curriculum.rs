@@ -11,6 +11,9 @@ use hexzero_settings::Sizes;
 const HALF_WAY: f64 = 3.0;
 /// A board between two sizes gets this much of the time that one of those would.
 const BETWEEN: f64 = 0.2;
+/// A thread leaves out a board of which it would get less than this share of what another thread
+/// gets, since games that move so seldom would be stale when they end.
+const SLIVER: f64 = 0.2;
 
 /// A run's boards, and their shares of self-play.
 #[derive(Clone)]
@@ -61,6 +64,27 @@ impl Curriculum {
         }
         last_shares[target] += 1.0 - last_shares.iter().sum::<f64>();
         Curriculum { boards, target, last_shares, settings }
+    }
+
+    /// The curriculum of one of some threads that take turns on a device, with batches of one size.
+    /// Together they keep to the last shares, but each has only a few of the boards. If each had
+    /// them all, there would be so many games under way that few would ever end.
+    pub fn part(&self, thread: usize, threads: usize) -> Curriculum {
+        let cells = || self.boards.iter().map(|board| board.cell_count() as f64);
+        let batches = self.last_shares.iter().zip(cells()).map(|(share, cells)| share / cells);
+        // The boards' batches lie end to end, and each thread takes a length of one.
+        let (scale, mut end) = (threads as f64 / batches.clone().sum::<f64>(), 0.0);
+        let pieces = batches.zip(cells()).map(|(batches, cells)| {
+            let start = end;
+            end += batches * scale;
+            let piece = |thread: usize| end.min(thread as f64 + 1.0) - start.max(thread as f64);
+            let least = SLIVER * (0..threads).map(piece).fold(0.0, f64::max);
+            if piece(thread) >= least { piece(thread) * cells } else { 0.0 }
+        });
+        let mut last_shares: Vec<f64> = pieces.collect();
+        let total: f64 = last_shares.iter().sum();
+        last_shares.iter_mut().for_each(|share| *share /= total);
+        Curriculum { last_shares, ..self.clone() }
     }
 
     /// The board with the most cells.
@@ -146,6 +170,29 @@ mod tests {
             assert_eq!(names.join(" "), expected);
             assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9);
             assert!(shares.iter().all(|&share| share <= shares[curriculum.target]), "{shares:?}");
+        }
+    }
+
+    #[test]
+    fn threads_that_share_the_boards_out_keep_to_the_shares_with_few_boards_each() {
+        for (range, threads) in [("9-19", 2), ("9-19", 6), ("9-19", 14), ("9-19", 62), ("", 14)] {
+            let sizes = Sizes { range: range.parse().unwrap(), ..settings() };
+            let whole = Curriculum::new("hex:13".parse().unwrap(), sizes);
+            let (mut time, mut tables) = (vec![0.0; whole.boards.len()], 0);
+            for part in (0..threads).map(|thread| whole.part(thread, threads)) {
+                assert_eq!(part.shares(0.2), whole.shares(0.2));
+                let shares = part.shares(1.0);
+                let cells = whole.boards.iter().map(|board| board.cell_count() as f64);
+                let batches: f64 = shares.iter().zip(cells).map(|(s, cells)| s / cells).sum();
+                time.iter_mut().zip(&shares).for_each(|(time, share)| *time += share / batches);
+                tables += shares.iter().filter(|&&share| share > 0.0).count();
+            }
+            assert!(tables < threads + whole.boards.len());
+            let total: f64 = time.iter().sum();
+            for (time, share) in time.iter().zip(whole.shares(1.0)) {
+                let found = time / total;
+                assert!((found - share).abs() <= 0.25 * share, "{found} {share}");
+            }
         }
     }
 

@@ -7,6 +7,8 @@ use anyhow::Result;
 use hexzero_games::Board;
 use hexzero_model::{Kernel, Native, Network, Weights};
 
+use crate::Curriculum;
+
 /// The games of a thread that runs its own net. More would only crowd the processor's caches.
 const NATIVE_GAMES: usize = 16;
 
@@ -23,6 +25,11 @@ pub trait Feed: Send + Sync {
 
     /// The games that each thread plays at once on a board.
     fn games(&self) -> usize;
+
+    /// What one of so many threads plays.
+    fn part(&self, whole: &Curriculum, _thread: usize, _threads: usize) -> Curriculum {
+        whole.clone()
+    }
 }
 
 /// Gives each thread the native back end.

@@ -86,11 +86,12 @@ impl<'a> Worker<'a> {
         std::thread::scope(|scope| {
             let (ending, end) = (end.on_drop(), &end);
             let start = |thread| {
-                let mix = Mix::new(curriculum, feed, &first.layers, how, self.name ^ thread);
+                let part = feed.part(curriculum, thread, players);
+                let mix = Mix::new(&part, feed, &first.layers, how, self.name ^ thread as u64);
                 let mut self_play = SelfPlayRole::new(mix, orders.receiver(), games.clone());
                 scope.spawn(move || self_play.run(end))
             };
-            let threads = (0..players as u64).map(start).collect();
+            let threads = (0..players).map(start).collect();
             while !is_over() {
                 let round = Instant::now();
                 let Some(sizes_progress) = self.follow(feed, &first.layers)? else {

@@ -86,4 +86,8 @@ impl Feed for Batched {
     fn games(&self) -> usize {
         self.games
     }
+
+    fn part(&self, whole: &Curriculum, thread: usize, threads: usize) -> Curriculum {
+        whole.part(thread, threads)
+    }
 }

@@ -142,9 +142,9 @@ fn feed(mut runner: Runner, queue: &Receiver<Request>, mailbox: &Mailbox) -> Res
         }
         waiting.extend(queue.try_iter());
 
-        // While the device has work, it pays to wait for a batch that is at least half full.
+        // While the device has work, it pays to wait for more requests to merge.
         let least = if flying.is_empty() { 0 } else { runner.largest().div_ceil(2) };
-        if let Some(grid) = ready_board(&waiting, least)
+        if let Some(grid) = next_board(&waiting, least)
             && let Some(mut flight) = idle.pop()
         {
             let newer = mailbox.newer_weights.lock().unwrap().take();
@@ -170,11 +170,11 @@ fn feed(mut runner: Runner, queue: &Receiver<Request>, mailbox: &Mailbox) -> Res
     }
 }
 
-/// Of the boards for which at least so many positions wait, the one that has waited longest.
-fn ready_board(waiting: &[Request], least: usize) -> Option<Grid> {
-    let batches = || waiting.iter().map(|request| &request.batch);
-    let positions = |grid| batches().filter(|b| b.grid == grid).map(Batch::len).sum::<usize>();
-    batches().map(|batch| batch.grid).find(|&grid| positions(grid) >= least)
+/// The board of the oldest request, once at least so many positions wait. Serving the fullest board
+/// first would starve one that few threads play.
+fn next_board(waiting: &[Request], least: usize) -> Option<Grid> {
+    let positions: usize = waiting.iter().map(|request| request.batch.len()).sum();
+    waiting.first().filter(|_| positions >= least).map(|request| request.batch.grid)
 }
 
 /// Takes a board's oldest request, and those others that fit beside it.

@@ -123,7 +123,8 @@ pub fn self_play<'a>(
     let mut seeds = Pcg64Mcg::seed_from_u64(manifest.seed ^ manifest.totals.games.rotate_left(32));
     let how = (settings.selfplay, settings.search.into());
     let mut mixes: Vec<Mix> = (0..players)
-        .map(|_| Mix::new(curriculum, feed, &weights.layers, how, seeds.random()))
+        .map(|thread| feed.part(curriculum, thread, players))
+        .map(|part| Mix::new(&part, feed, &weights.layers, how, seeds.random()))
         .collect();
     paused.map_or(Ok(()), |paused| mixes[0].resume(paused))?;
     Ok(mixes)
