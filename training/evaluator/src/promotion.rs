@@ -257,7 +257,9 @@ impl Evaluator {
         occasion: Occasion,
         test: Option<Sprt>,
     ) -> Result<Pairs> {
-        let budget = (share * self.allowance(occasion.self_play, occasion.moment) as f64) as u64;
+        let (allowance, price) =
+            (self.allowance(occasion.self_play, occasion.moment), price(players));
+        let budget = (share * allowance as f64 / price) as u64;
         let now = Instant::now();
         let deadline =
             occasion.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
@@ -274,7 +276,14 @@ impl Evaluator {
         self.arena.threads = occasion.threads;
         // The evaluations so far differ for each match, and so do its openings.
         let tally = self.arena.play(players, self.seed ^ self.ladder.evaluations, limits)?;
-        self.ladder.evaluations += tally.evaluations;
+        self.ladder.evaluations += (tally.evaluations as f64 * price) as u64;
         Ok(tally.pairs)
     }
+}
+
+/// How many of the first player's evaluations one of a match's is worth. The shipped net can be many
+/// times the size of a short run's.
+fn price(players: [&Player; 2]) -> f64 {
+    let [own, other] = players.map(|player| Some(player.weights()?.layers.macs(1) as f64));
+    own.zip(other).map_or(1.0, |(own, other)| (own + other.max(own)) / (2.0 * own))
 }

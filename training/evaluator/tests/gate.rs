@@ -161,3 +161,14 @@ fn the_model_that_a_run_began_with_is_the_one_to_beat() {
     assert!(itself.elo_low < Some(0.0) && itself.elo_high > Some(0.0), "{itself}");
     assert!(ahead.elo_low > Some(0.0), "{ahead}");
 }
+
+#[test]
+fn a_match_against_a_larger_net_is_charged_for_its_size() {
+    let spent = |net: &str| {
+        // Growing a net changes none of its answers, so the games are much the same.
+        let shipped = Some(Arc::new(untrained().grown(net.parse().unwrap(), 0).unwrap()));
+        let outsiders = Outsiders { shipped, init: None };
+        challenge_of(untrained(), &[], outsiders, occasion(Moment::Finished)).1.evaluations
+    };
+    assert!(spent("8x32") > 2 * spent("1x16"));
+}
