@@ -1,6 +1,9 @@
 //! What can be done with a trained model.
 
 use std::fs;
+use std::io::Write;
+
+use hexzero_model::Model;
 
 use crate::program::{Folder, TINY, executable, source};
 
@@ -73,6 +76,37 @@ fn the_shipped_nets_are_strong_and_play_by_default() {
         let review = |model| folder.json(&format!("analyze c3 --game {game} --visits 1 {model}"));
         assert_eq!(review(String::new()), review(format!("--model shipped:{kind}")));
         assert_ne!(review(String::new()), review("--model none".into()));
+    }
+}
+
+#[test]
+fn every_command_warns_of_a_board_that_its_net_has_not_trained_on() {
+    let folder = trained();
+    folder.run(&format!("train hex:5 --init r --run larger --steps 20 {TINY}"));
+    folder.run(&format!("train hex:5 --run larger --steps 1 {TINY}"));
+    folder.run("export larger@latest -o m.safetensors");
+    let provenance = Model::load(&folder.path("m.safetensors")).unwrap().provenance;
+    assert!(matches!(&provenance.earlier[..], [first] if first.command.contains("hex:4")));
+
+    for (size, warnings) in [(3, 1), (4, 0), (5, 0), (6, 1)] {
+        let (game, model) = (format!("hex:{size}"), "m.safetensors");
+        let position = r#""black": [], "white": [], "to_move": "black", "winner": "black""#;
+        let solved = format!("{{\"game\": \"{game}\", {position}, \"winning\": [\"c1\"]}}\n");
+        folder.write("p.jsonl", solved.repeat(2));
+        for (line, typed) in [
+            (format!("play {game} --model {model}"), String::new()),
+            (format!("gtp --model {model}"), format!("boardsize {size}\nboardsize {size}\n")),
+            (format!("analyze a1 --game {game} --model {model} --visits 1"), String::new()),
+            (format!("match {model} none --game {game} --pairs 1 --visits 1"), String::new()),
+            (format!("score {model} p.jsonl"), String::new()),
+            (format!("solve {game} --model {model}"), String::new()),
+        ] {
+            let mut child = folder.command(&line).spawn().unwrap();
+            child.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();
+            let log = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+            let found = log.matches("outside the sizes that this net trained on (4 to 5)").count();
+            assert_eq!(found, warnings, "{line}: {log}");
+        }
     }
 }
 

@@ -25,6 +25,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let effort = Some(Effort::visits(4));
     let options =
         Options { effort, swap: Swap::Pieces, coordinates: Default::default(), resign: 0.0 };
-    serve(brain, "hex:3".parse().unwrap(), options, Cursor::new(bytes.to_vec()), &mut sink())
-        .unwrap();
+    serve(
+        brain,
+        "hex:3".parse().unwrap(),
+        options,
+        Cursor::new(bytes.to_vec()),
+        &mut sink(),
+        &drop,
+    )
+    .unwrap();
 });

@@ -8,39 +8,14 @@ use half::f16;
 use hexzero_games::Game;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-use serde::{Deserialize, Serialize};
 
-use crate::{Architecture, Layers, TensorFile, TensorInfo, Weights, encoding, residual_tower};
+use crate::{
+    Architecture, Layers, Provenance, TensorFile, TensorInfo, Weights, encoding, residual_tower,
+};
 
 const FORMAT: &str = "hexzero-model";
 /// Version 2 adds the list of layers.
 const VERSION: u32 = 2;
-
-/// How a model came to be.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Provenance {
-    /// The program and version that trained it.
-    pub program: String,
-    /// The command that was training it.
-    pub command: String,
-    /// The device and the threads of that command.
-    pub hardware: String,
-    /// The run's seed.
-    pub seed: u64,
-    /// Self-play games that the run had stored.
-    pub games: u64,
-    /// Training steps.
-    pub steps: u64,
-    /// Wall time of training.
-    pub seconds: f64,
-    /// Multiply-accumulates of self-play forward passes.
-    pub self_play_macs: u128,
-    /// The positions that it has learned from, with those of any model that its run began with.
-    /// Files that are older than this field lack it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub positions: Option<u64>,
-}
 
 /// A network with the game that it was trained for.
 #[derive(Clone, Debug, PartialEq)]

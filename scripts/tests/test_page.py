@@ -64,6 +64,14 @@ def test_a_whole_game_is_played_saved_and_reviewed(hexzero, address, page, game)
     expect(page.locator("#move-list button")).to_have_count(len(review["moves"]))
 
 
+def test_a_board_that_the_net_has_not_trained_on_is_named(address, page):
+    page.goto(address)
+    new_game(page, "hex:23", side="both")
+    expect(page.locator("#caveat")).to_contain_text("hex:23 is outside the sizes")
+    new_game(page, "hex:9", side="both")
+    expect(page.locator("#caveat")).to_be_empty()
+
+
 def test_the_keyboard_plays_swaps_undoes_and_shows_the_overlays(address, page):
     page.goto(address)
     new_game(page, "hex:5", side="both")

@@ -58,6 +58,13 @@ pub fn load_with_game(name: Option<&str>, game: Option<Game>) -> Result<(Option<
     Ok((load_or_shipped(name, game)?, game))
 }
 
+/// Warns if a model has not trained on a board of this size.
+pub fn warn_of_size(model: Option<&Model>, game: Game) {
+    if let Some(caveat) = model.and_then(|model| model.sizes().caveat(game)) {
+        report::say(format!("warning: {caveat}"));
+    }
+}
+
 fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
     let (run, manifest) = Run::open(Path::new(folder))?;
     let count = manifest.ladder.models.len();

@@ -5,7 +5,7 @@
  * @typedef {{black: string[], white: string[]}} Stones
  * @typedef {{game?: string, record: string, coordinates?: string, visits?: number, swap?: boolean}} Question
  * @typedef {{game: string, goal: string, svg: string, stones: Stones, to_move: Colour,
- *   winner: string | null, swap: string | null, sgf: string, notes: string[]}} Position
+ *   winner: string | null, swap: string | null, sgf: string, notes: string[], caveat: string | null}} Position
  * @typedef {{move: string, win_rate: number}} RatedMove
  * @typedef {{policy: Record<string, number>, win_rate: number, moves: (RatedMove & {visits: number})[]}} Hint
  * @typedef {{best: string, best_win_rate: number, line: string[]}} Advice

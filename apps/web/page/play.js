@@ -63,6 +63,7 @@ async function enter(game) {
   board.holder.dataset.mover = found.to_move;
   write("status", status(found));
   write("goal", found.goal);
+  write("caveat", found.caveat ? `${found.caveat}.` : "");
   write("moves", moves.join(" "));
   write("chance", "");
   find("undo", HTMLButtonElement).disabled = !moves.some((_, n) => isPersonsTurn(moves.slice(0, n)));

@@ -66,6 +66,7 @@ export async function review(question) {
   const names = black || white ? `: ${black || "?"} (Black) against ${white || "?"} (White)` : "";
   const result = shown.winner === "draw" ? "a draw" : `${capital(shown.winner ?? "")} won`;
   write("players", `${shown.game}${names}${shown.winner ? `, ${result}` : ""}`);
+  write("review-caveat", shown.caveat ? `${shown.caveat}.` : "");
   write("record-notes", shown.notes.map((note) => `${capital(note)}.`).join(" "));
   /** @type {(label: string, move: import("./api.js").Reviewed) => HTMLElement} */
   const link = (label, { number, move, mistake }) => {

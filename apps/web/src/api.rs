@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -57,7 +58,8 @@ impl Request {
 }
 
 fn bot(site: &Site, record: &Record) -> Result<Bot> {
-    let mut brain = (site.brains)(record.board().game())?;
+    let mut brain = site.brain.clone();
+    brain.weights = (site.models)(record.board().game())?.map(|model| Arc::new(model.weights));
     // Another seed shows the net other symmetries, so that games differ.
     brain.seed = RandomState::new().hash_one(());
     // A long move and a long review may be searched at once.
@@ -73,9 +75,10 @@ pub fn about(site: &Site) -> Value {
     json!({ "game": site.game, "kinds": Kind::ALL.map(Kind::name), "has_run": site.run.is_some() })
 }
 
-fn describe(record: &Record) -> Value {
+fn describe(site: &Site, record: &Record) -> Result<Value> {
     let (board, position) = (record.board(), record.position());
-    json!({
+    let model = (site.models)(board.game())?;
+    Ok(json!({
         "game": board.game(),
         "goal": hexzero_pictures::goal(board.game()),
         "svg": Picture::of(&Position::new(board), &HashMap::new()).svg,
@@ -85,11 +88,12 @@ fn describe(record: &Record) -> Value {
         "swap": record.may_swap().then(|| Action::swap(board).name(board, Coordinates::Standard)),
         "sgf": record.to_sgf(),
         "notes": record.notes,
-    })
+        "caveat": model.and_then(|model| model.sizes().caveat(board.game())),
+    }))
 }
 
 pub fn position(site: &Site, request: Request) -> Result<Value> {
-    Ok(describe(&request.record(site)?))
+    describe(site, &request.record(site)?)
 }
 
 pub fn reply(site: &Site, request: Request) -> Result<Value> {
@@ -125,7 +129,7 @@ pub fn review(site: &Site, request: Request) -> Result<Value> {
     let record = request.record(site)?;
     let effort = |searches: usize| request.effort(REVIEW_TIME / searches as u32);
     let review = bot(site, &record)?.review(&record, effort, |_| {})?;
-    let mut answer = describe(&record);
+    let mut answer = describe(site, &record)?;
     answer["sgf"] = review.annotate(&record).to_sgf().into();
     answer["comment"] = record.comment.clone().into();
     answer["positions"] =

@@ -22,6 +22,7 @@ use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router, middleware};
 use hexzero_engine::Brain;
 use hexzero_games::Game;
+use hexzero_model::Model;
 use hexzero_store::Run;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
@@ -46,8 +47,10 @@ const FILES: [(&str, &str, &str); 10] = [
 pub struct Site {
     /// The game that the page starts with.
     pub game: Game,
-    /// The player for each game.
-    pub brains: Box<dyn Fn(Game) -> Result<Brain> + Send + Sync>,
+    /// The player, without its network.
+    pub brain: Brain,
+    /// The model for each game.
+    pub models: Box<dyn Fn(Game) -> Result<Option<Model>> + Send + Sync>,
     /// The run to watch.
     pub run: Option<Run>,
     /// The names that requests may use for this machine, beside `localhost` and its addresses.

@@ -1,5 +1,6 @@
 //! The choice of a move: search, the solver in endgames, and the swap rule.
 
+use std::hash::{BuildHasher, RandomState};
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -15,6 +16,10 @@ use hexzero_solver::Solver;
 const ENDGAME_CELLS: usize = 100;
 /// It does not begin with less time than this, in seconds, since it cannot stop within a position.
 const LEAST_SOLVING: f64 = 0.03;
+/// Under the swap rule, the first move is drawn from at most this many different ones.
+const FAIR_MOVES: usize = 8;
+/// None of them gives away this much more than the fairest does. It is five points of win rate.
+const FAIR_MARGIN: f32 = 0.1;
 
 /// The swap rule in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +129,7 @@ impl Bot {
         position.set_to_move(colour);
         let opens = record.steps().is_empty() && colour == Colour::Black;
         let (cell, value) = match swap != Swap::Off && opens && effort.visits != Some(1) {
-            true => self.fairest_move(&position, effort)?,
+            true => self.fair_move(&position, effort)?,
             false => self.best_stone(&position, effort)?,
         };
         let may_swap = colour == Colour::White && record.may_swap() && value < 0.0;
@@ -212,9 +217,9 @@ impl Bot {
         Ok(values)
     }
 
-    /// The first move that leaves the opponent the hardest choice about swapping. Each of three
-    /// rounds looks harder at the closest quarter of the one before.
-    fn fairest_move(&mut self, position: &Position, effort: Effort) -> Result<(Cell, f32)> {
+    /// One of the first moves that leave the opponent the hardest choice about swapping. Each of
+    /// three rounds looks harder at the closest quarter of the one before.
+    fn fair_move(&mut self, position: &Position, effort: Effort) -> Result<(Cell, f32)> {
         ensure!(position.outcome().is_none(), MoveError::GameOver);
         let start = Instant::now();
         let mut moves: Vec<_> =
@@ -232,9 +237,14 @@ impl Bot {
             }
             visits_left = visits_left.zip(each.visits).map(|(left, each)| left - count * each);
             moves.sort_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
-            moves.truncate(moves.len().div_ceil(4));
+            moves.truncate(moves.len().div_ceil(4).max(FAIR_MOVES));
         }
-        Ok((moves[0].0, -moves[0].1.abs()))
+        moves.truncate(FAIR_MOVES);
+        let fair = moves.partition_point(|(_, value)| value.abs() < moves[0].1.abs() + FAIR_MARGIN);
+        // A referee starts the engine afresh for each game, so its seed would give the same move.
+        let draw = |count: usize| RandomState::new().hash_one(self.brain.seed) as usize % count;
+        let ((cell, value), symmetries) = (moves[draw(fair)], position.symmetries());
+        Ok((position.board().image(symmetries[draw(symmetries.len())], cell), -value.abs()))
     }
 }
 

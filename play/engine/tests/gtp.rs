@@ -1,5 +1,6 @@
 //! Conversations with the engine.
 
+use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -21,8 +22,15 @@ fn replies(game: &str, swap: Swap, script: &str) -> Vec<String> {
     let effort = Some(Effort::visits(5000));
     let options = Options { effort, swap, coordinates: Coordinates::Standard, resign: 0.0 };
     let mut output = Vec::new();
-    serve(brain, game.parse().unwrap(), options, Cursor::new(script.to_owned()), &mut output)
-        .unwrap();
+    serve(
+        brain,
+        game.parse().unwrap(),
+        options,
+        Cursor::new(script.to_owned()),
+        &mut output,
+        &drop,
+    )
+    .unwrap();
     let output = String::from_utf8(output).unwrap();
     output.split_terminator("\n\n").map(|reply| reply.trim().to_owned()).collect()
 }
@@ -101,7 +109,8 @@ fn it_swaps_a_winning_first_move_only_when_it_may() {
 #[test]
 fn it_opens_with_a_move_that_is_close_under_the_swap_rule() {
     let opening = |swap| replies("hex:7", swap, "genmove b").remove(0);
-    assert_ne!(opening(Swap::Pieces), "= d4");
+    let openings = BTreeSet::from_iter((0..12).map(|_| opening(Swap::Pieces)));
+    assert!(openings.len() > 2 && !openings.contains("= d4"), "{openings:?}");
     assert!(opening(Swap::Off).starts_with("= "));
 }
 

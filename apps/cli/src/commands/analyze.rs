@@ -63,6 +63,7 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let game = record.board().game();
     let model = named.map_or_else(|| models::load_or_shipped(None, game), Ok)?;
     model.iter().try_for_each(|model| model.check_plays(game))?;
+    models::warn_of_size(model.as_ref(), game);
 
     let mut bot = super::brain(model, compute, backends)?.bot(record.board())?;
     let (effort, display) = (thought.effort().unwrap_or(Effort::visits(1000)), Display::new(true));

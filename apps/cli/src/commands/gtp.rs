@@ -18,7 +18,8 @@ pub fn run(arguments: &Gtp, backends: Backends) -> Result<()> {
         coordinates: *coordinates,
         resign: *resign,
     };
-    let brain = super::brain(model, compute, backends)?;
+    let brain = super::brain(model.clone(), compute, backends)?;
     report::end_with_the_reader();
-    gtp::serve(brain, game, options, BufReader::new(stdin()), &mut stdout().lock())
+    let on_board = |game| models::warn_of_size(model.as_ref(), game);
+    gtp::serve(brain, game, options, BufReader::new(stdin()), &mut stdout().lock(), &on_board)
 }

@@ -158,6 +158,7 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
             record
         }
     };
+    models::warn_of_size(model.as_ref().filter(|_| strategy.is_none()), *game);
     let mut brain = super::brain(model, compute, backends)?;
     // Another seed shows the net other symmetries, so that games differ.
     brain.seed = std::process::id().into();

@@ -92,6 +92,9 @@ fn player(name: &str, &Match { game, move_limit, .. }: &Match) -> Result<Player>
         return Ok(Player::Strategy(strategy));
     }
     let model = models::load_for(name, game)?;
+    if let Some(caveat) = model.as_ref().and_then(|model| model.sizes().caveat(game)) {
+        report::say(format!("warning: {name}: {caveat}"));
+    }
     Ok(model.map_or(Player::Playouts, |model| Player::Network(Arc::new(model.weights))))
 }
 

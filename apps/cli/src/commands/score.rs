@@ -1,5 +1,6 @@
 //! `score`.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use anyhow::{Context, Result};
@@ -38,9 +39,12 @@ pub fn run(arguments: &Score, backends: Backends) -> Result<()> {
         .and_then(|text| Solved::parse(&text))
         .with_context(|| format!("cannot use the positions in {}", path.display()))?;
     let model = models::load(name)?;
-    if let Some(model) = &model {
-        let plays = |solved: &Solved| model.check_plays(solved.position.board().game());
-        positions.iter().try_for_each(plays).with_context(|| format!("cannot use {name}"))?;
+    let mut seen = HashSet::new();
+    for game in positions.iter().map(|solved| solved.position.board().game()) {
+        if let Some(model) = model.as_ref().filter(|_| seen.insert(game)) {
+            model.check_plays(game).with_context(|| format!("cannot use {name}"))?;
+            models::warn_of_size(Some(model), game);
+        }
     }
     let score = hexzero_evaluator::score(
         &positions,

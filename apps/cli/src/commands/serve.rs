@@ -1,10 +1,8 @@
 //! `serve`.
 
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use hexzero_engine::Brain;
 use hexzero_games::Game;
 use hexzero_store::Run;
 use hexzero_web::Site;
@@ -19,9 +17,10 @@ pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
     let game =
         game.or(watched.as_ref().map(|(_, manifest)| manifest.game).filter(|_| model.is_none()));
     let (named, game) = models::load_with_game(model.as_deref(), game)?;
+    models::warn_of_size(named.as_ref().filter(|_| model.is_some() || watched.is_none()), game);
     let (is_named, run) = (model.is_some(), watched.map(|(run, _)| run));
     let (brain, followed) = (super::brain(None, compute, backends)?, run.clone());
-    let brains = move |wanted: Game| {
+    let models = move |wanted: Game| {
         let mut model = models::load_or_shipped(None, wanted)?;
         if is_named && wanted.kind() == game.kind() {
             model.clone_from(&named);
@@ -32,7 +31,7 @@ pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
         {
             model = Some(run.model(newest)?);
         }
-        Ok(Brain { weights: model.map(|model| Arc::new(model.weights)), ..brain.clone() })
+        Ok(model)
     };
 
     let address = SocketAddr::new(*host, *port);
@@ -40,5 +39,6 @@ pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
         .with_context(|| format!("cannot listen on {address}: choose another --port or --host"))?;
     report::print(format!("http://{}/", listener.local_addr()?))?;
     report::say("open that address in a browser; Ctrl-C stops the server");
-    Site { game, brains: Box::new(brains), run, host_names: allow_host.clone() }.serve(listener)
+    Site { game, brain, models: Box::new(models), run, host_names: allow_host.clone() }
+        .serve(listener)
 }

@@ -122,6 +122,9 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
     let (start, position) = (Instant::now(), position(arguments).map_err(report::usage)?);
     let (board, game) = (position.board(), arguments.game);
     let model = models::load_or_shipped(arguments.model.as_deref(), game)?;
+    if let Some(caveat) = model.as_ref().and_then(|model| model.sizes().caveat(game)) {
+        report::say(format!("{caveat}. That can slow a proof, but cannot make it wrong"));
+    }
     let mut solver = super::brain(model, &arguments.compute, backends)?.solver(board)?;
     let name =
         format!("solves/{}-{:016x}.table", game.to_string().replace(':', "-"), position.key());

@@ -65,6 +65,7 @@ pub fn boardsize(session: &mut Session, words: &[&str]) -> Result<String> {
     if game != board.game() {
         board = Board::new(game);
         session.bot = session.brain.bot(&board)?;
+        (session.on_board)(game);
     }
     session.start_game(&board);
     Ok(String::new())

@@ -51,6 +51,7 @@ struct Session<'a> {
     solve_seconds: f64,
     input: Lines,
     output: &'a mut dyn Write,
+    on_board: &'a dyn Fn(Game),
 }
 
 type Handler = fn(&mut Session, &[&str]) -> Result<String>;
@@ -97,15 +98,18 @@ fn colour(word: &str) -> Result<Colour> {
 }
 
 /// Answers commands, from the empty board of a game until `quit` or the end of the input.
+/// `on_board` hears of the first board, and of each change of size.
 pub fn serve(
     brain: Brain,
     game: Game,
     options: Options,
     input: impl BufRead + Send + 'static,
     output: &mut dyn Write,
+    on_board: &dyn Fn(Game),
 ) -> Result<()> {
     let board = Board::new(game);
     options.swap.check(&board)?;
+    on_board(game);
     let mut session = Session {
         controller: Controller::Other,
         bot: brain.bot(&board)?,
@@ -115,6 +119,7 @@ pub fn serve(
         solve_seconds: 10.0,
         input: Lines::read(input),
         output,
+        on_board,
     };
     while let Some(Line { text, is_cut }) = session.input.next_command() {
         let words: Vec<&str> = text.split_whitespace().collect();

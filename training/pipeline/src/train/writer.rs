@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hexzero_model::{Model, Provenance, Weights};
+use hexzero_model::{Model, Provenance, Sizes, Weights};
 use hexzero_store::{Delivery, Ladder, Lock, Manifest, Metrics, Run, Shard, ShardKey, Totals};
 use hexzero_trainer::TensorBoard;
 
@@ -33,12 +33,18 @@ impl<'a> Writer<'a> {
         let Context { plan, lock, front, .. } = context;
         let mut manifest = plan.manifest.clone();
         manifest.finished = false;
+        // Starting the run has already warned of any of these that are damaged.
+        let init = plan.run.init(&manifest, &drop)?;
+        let newest = plan.run.newest_weights(&manifest, &drop)?;
+        let trained = newest.as_ref().filter(|model| model.provenance.games > 0).or(init.as_ref());
         Ok(Writer {
             provenance: Provenance {
                 program: concat!("hexzero ", env!("CARGO_PKG_VERSION")).into(),
                 command: plan.command.clone(),
                 hardware: plan.hardware()?,
                 seed: manifest.seed,
+                sizes: trained.map(Model::sizes),
+                earlier: init.map_or(Vec::new(), |model| model.provenance.into_lineage()),
                 ..Provenance::default()
             },
             pending: (shard_after(manifest.totals, &plan.taken), 0),
@@ -62,6 +68,10 @@ impl<'a> Writer<'a> {
     }
 
     pub fn add_games(&mut self, Games { harvest, deliveries }: Games) -> Result<()> {
+        for game in harvest.games.iter().map(|record| record.game) {
+            let sizes = self.provenance.sizes.unwrap_or(Sizes::of(game));
+            self.provenance.sizes = Some(sizes.with(game));
+        }
         let (shard, bytes) = &mut self.pending;
         *bytes += harvest.games.iter().map(|game| game.policies.len() + 100).sum::<usize>();
         shard.totals += harvest.totals;
