@@ -75,26 +75,44 @@ class Comparison:
         theirs, way = max(zip(others, beside, strict=True))
         row(name, f"{mine:,.0f}", f"{theirs:,.0f} {way}", f"{mine / theirs:.2f}x", target)
 
+    def beside_onnx(self, game: str, net: str, target: str, *, single: bool = False) -> None:
+        kind, side = game.split(":")
+        run, graph = self.folder / f"{kind}{side}", self.folder / f"{kind}{side}.onnx"
+        if not graph.exists():
+            self.hexzero.run(
+                *("train", game, "--net", net, "--games", 8, "--run", run, "--device", "cpu")
+            )
+            self.hexzero.run("export", run, "-o", graph)
+        batches = [1] if single else ONNX_BATCHES
+        peer = ["--model", graph, "--side", side, "--batches", *batches]
+        figure = "native_evaluations_singly" if single else "native_evaluations"
+        name = f"forward, {game} {net}{', batch 1' if single else ''}"
+        ours = self.ours("native", figure, "--model", run)
+        self.ratio(name, ours, self.peer("ONNX Runtime", "onnx", *peer), target)
+
+    def beside_forward(self, game: str, net: str, target: str) -> None:
+        subject = ["--game", game, "--net", net]
+        bare = {"bare forward pass": self.ours("native", "native_evaluations", *subject)}
+        ours = self.ours("self-play", "self_play_evaluations", *subject)
+        self.ratio(f"self-play, {game} {net}", ours, bare, target)
+
+    def beside_pytorch(self, side: int, net: str, target: str) -> None:
+        peer = ["--device", "cpu", "--train", "--net", net, "--side", side]
+        theirs = self.peer("PyTorch", "torch", *peer, "--batches", *TORCH_BATCHES)
+        ours = self.ours("training", "trained_rows", "--game", f"hex:{side}", "--net", net)
+        self.ratio(f"trained rows, hex:{side} {net}", ours, theirs, target)
+
     def forward(self) -> None:
-        for game, net, single, target in [
-            ("hex:9", "4x32", False, "1.9x"),
-            ("hex:11", "6x64", False, "1.5x"),
-            ("y:13", "4x32", False, "3.5x"),
-            ("hex:9", "4x32", True, "3x"),
-        ]:
-            kind, side = game.split(":")
-            run, graph = self.folder / f"{kind}{side}", self.folder / f"{kind}{side}.onnx"
-            if not graph.exists():
-                self.hexzero.run(
-                    *("train", game, "--net", net, "--games", 8, "--run", run, "--device", "cpu")
-                )
-                self.hexzero.run("export", run, "-o", graph)
-            batches = [1] if single else ONNX_BATCHES
-            peer = ["--model", graph, "--side", side, "--batches", *batches]
-            figure = "native_evaluations_singly" if single else "native_evaluations"
-            name = f"forward, {game} {net}{', batch 1' if single else ''}"
-            ours = self.ours("native", figure, "--model", run)
-            self.ratio(name, ours, self.peer("ONNX Runtime", "onnx", *peer), target)
+        self.beside_onnx("hex:9", "4x32", "1.9x")
+        self.beside_onnx("hex:11", "6x64", "1.5x")
+        self.beside_onnx("y:13", "4x32", "3.5x")
+        self.beside_onnx("hex:9", "4x32", "3x", single=True)
+
+    def large(self) -> None:
+        for side in [13, 19]:
+            self.beside_onnx(f"hex:{side}", "6x32", "1.6x")
+            self.beside_forward(f"hex:{side}", "6x32", "0.85x")
+            self.beside_pytorch(side, "6x32", "1.5x")
 
     def kernel(self) -> None:
         best = self.bench("rules")["kernel"]
@@ -108,8 +126,7 @@ class Comparison:
             return self.ours("self-play", "self_play_evaluations", *arguments)
 
         for game in ["hex:9", "y:13"]:
-            bare = {"bare forward pass": self.ours("native", "native_evaluations", "--game", game)}
-            self.ratio(f"self-play, {game} 4x32", playing("--game", game), bare, "0.8x")
+            self.beside_forward(game, "4x32", "0.8x")
         both = playing("--threads", 2)
         self.ratio("self-play, 2 threads", both, {"1 thread": playing()}, "1.85x")
 
@@ -126,11 +143,8 @@ class Comparison:
         row("feeding a GPU's batcher, hex:11", f"{feed:,.0f}", "", "", "250,000")
 
     def training(self) -> None:
-        for side, net in [(9, "4x32"), (11, "6x64")]:
-            peer = ["--device", "cpu", "--train", "--net", net, "--side", side]
-            theirs = self.peer("PyTorch", "torch", *peer, "--batches", *TORCH_BATCHES)
-            ours = self.ours("training", "trained_rows", "--game", f"hex:{side}", "--net", net)
-            self.ratio(f"trained rows, hex:{side} {net}", ours, theirs, "1.2x")
+        self.beside_pytorch(9, "4x32", "1.2x")
+        self.beside_pytorch(11, "6x64", "1.2x")
 
     def run(self) -> None:
         def used() -> float:
@@ -182,6 +196,7 @@ PARTS = {
     "training": Comparison.training,
     "run": Comparison.run,
     "sizes": Comparison.sizes,
+    "large": Comparison.large,
     "memory": Comparison.memory,
 }
 
