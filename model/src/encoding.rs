@@ -85,6 +85,6 @@ pub fn decode(position: &Position, symmetry: usize, squares: &[f32], cells: &mut
     // A cell that is shown twice gets the probability of both its squares.
     for twin in view.twins.iter().filter(|twin| position.stone(twin.cell).is_none()) {
         let (a, b) = (cells[twin.cell.index()], squares[usize::from(twin.index)]);
-        cells[twin.cell.index()] = a.max(b) + (-(a - b).abs()).exp().ln_1p();
+        cells[twin.cell.index()] = a.max(b) + libm::log1pf(libm::expf(-(a - b).abs()));
     }
 }

@@ -1,4 +1,4 @@
-"""What scripts/hexzero, test, lint, check-floors, check-fuzz, install and release do."""
+"""What the scripts that build, check and install hexzero do."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import cache, cargo, floors, libtorch, packaging, programs, tools
+from . import cache, cargo, engine, floors, libtorch, packaging, programs, tools
 from .messages import SetupError, say
 
 
@@ -63,6 +63,14 @@ def lint(arguments: list[str]) -> None:
     _run(node / "tsc", "--project", "apps/web")
 
 
+def build_wasm(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/build-wasm")
+    parser.add_argument("--check", action="store_true", help="only say whether it is up to date")
+    only_check = parser.parse_args(arguments).check
+    cargo.check_toolchain()
+    (engine.check if only_check else engine.build)()
+
+
 def check_floors(arguments: list[str]) -> None:
     if arguments:
         raise SetupError("scripts/check-floors takes no arguments.")
@@ -99,7 +107,7 @@ def release(arguments: list[str]) -> None:
 def main(command: str, arguments: list[str]) -> None:
     # Unwinding stops pip or cargo, which a plain death would leave running.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    commands = (hexzero, test, lint, check_floors, check_fuzz, install, release)
+    commands = (hexzero, test, lint, build_wasm, check_floors, check_fuzz, install, release)
     try:
         {run.__name__: run for run in commands}[command](arguments)
     except (SetupError, OSError) as error:

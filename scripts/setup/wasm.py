@@ -1,4 +1,4 @@
-"""Finds or installs a Rust that can build for WebAssembly. Only scripts/check-floors needs one."""
+"""Finds or installs a Rust that can build for WebAssembly. Only developers need one."""
 
 from __future__ import annotations
 

@@ -2,11 +2,14 @@
 
 import json
 import shlex
+import shutil
 import socket
 import subprocess
 import time
+from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from measure.program import BUILT
 
@@ -54,6 +57,36 @@ def hexzero(tmp_path):
 def address(hexzero):
     """That of a server on this machine."""
     return hexzero.start("serve --port 0 --game hex:5 --threads 1").stdout.readline().strip()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, request):
+    """A tab, which must meet no error and reach no other machine. It takes a context's options."""
+    context = browser.new_context(**getattr(request, "param", {}))
+    page, problems, requests = context.new_page(), [], []
+    page.on("pageerror", problems.append)
+    page.on("dialog", problems.append)
+    context.on("request", lambda request: requests.append(urlsplit(request.url)))
+    yield page
+    context.close()
+    assert not problems
+    assert {url.hostname for url in requests if url.scheme.startswith("http")} <= {"127.0.0.1"}
+
+
+def export_page(hexzero, page, model):
+    """The address of an exported page, which is then opened with the network off."""
+    hexzero.run(f"export {shlex.quote(model)} -o bot.html")
+    page.context.set_offline(True)
+    return (hexzero.folder / "bot.html").as_uri()
 
 
 def wait_until(happened):

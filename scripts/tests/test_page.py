@@ -1,138 +1,302 @@
-"""The page in Chromium."""
+"""The page in Chromium, against the server and as an exported file."""
 
 import json
 import re
-import shutil
-from urllib.parse import urlsplit
 
 import pytest
-from conftest import TINY
-from playwright.sync_api import expect, sync_playwright
+from conftest import TINY, export_page
+from playwright.sync_api import expect
 
-HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        problems, requests = [], []
-        page.on("pageerror", problems.append)
-        page.on("dialog", problems.append)
-        page.on("request", lambda request: requests.append(urlsplit(request.url)))
-        yield page
-        assert not problems
-        assert {url.hostname for url in requests if url.scheme.startswith("http")} == {"127.0.0.1"}
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 
 
-def new_game(page, game, side="black"):
+@pytest.fixture(params=["server", "file"])
+def site(request, hexzero, page):
+    if request.param == "server":
+        return request.getfixturevalue("address")
+    return export_page(hexzero, page, "shipped:hex")
+
+
+def new_game(page, game, side="black", level="16"):
     kind, size = game.split(":")
     expect(page.locator("#status")).not_to_be_empty()
+    page.click("#new")
     page.select_option("#kind", kind)
     page.fill("#size", size)
     page.select_option("#side", side)
-    page.select_option("#level", "16")
-    with page.expect_response("**/api/position"):
-        page.click("text=New game")
+    page.select_option("#new-level", level)
+    page.click("#start")
+    expect(page.locator("#new-dialog")).to_be_hidden()
 
 
-def settled(page):
-    """Waits for the person's turn or the end, and says whether it is the end."""
-    page.wait_for_function(
-        "() => document.querySelector('.open')"
-        " || /win|draw/.test(document.getElementById('status').textContent)"
-    )
-    return page.locator(".open").count() == 0
+def open_record(page, text):
+    expect(page.locator("#status")).not_to_be_empty()
+    page.click("#open")
+    page.fill("#record", text)
+    page.click("#open-record")
 
 
-@pytest.mark.parametrize("game", ["hex:5", "y:6", "cylinder:4x4", "projective:3", "t-rex:3"])
-def test_a_whole_game_is_played_saved_and_reviewed(hexzero, address, page, game):
-    page.goto(address)
-    new_game(page, game)
-    while not settled(page):
-        page.locator("#play-board .cell:not(.black, .white, .echo)").first.click()
+def cell(page, name):
+    return page.locator(f"#board [data-cell={name}]:not(.echo)")
+
+
+def play(page, *names):
+    for name in names:
+        cell(page, name).click()
+        expect(page.locator("#tree [aria-current]")).to_contain_text(name)
+    page.mouse.move(0, 0)
+
+
+def moves(page):
+    return page.locator("#tree button:is(.black, .white)")
+
+
+def save(page):
     with page.expect_download() as saved:
         page.click("#save")
-    review = json.loads(hexzero.run(f"analyze {saved.value.path()} --visits 1 --json"))
+    return saved.value.path()
+
+
+def play_to_the_end(page):
+    status = page.locator("#status")
+    while True:
+        expect(status).to_contain_text(re.compile("Your move|win|draw"))
+        if "Your move" not in status.inner_text():
+            return
+        count = moves(page).count()
+        page.locator("#board .cell:not(.black, .white, .echo)").first.click()
+        expect(moves(page)).not_to_have_count(count)
+
+
+def check_whole_game(hexzero, page, game):
+    new_game(page, game)
+    play_to_the_end(page)
+    review = json.loads(hexzero.run(f"analyze {save(page)} --visits 1 --json"))
     assert review["game"] == game
+    assert review["swap_rule"]
     assert review["winner"] in page.inner_text("#status").lower()
-    assert [move["move"] for move in review["moves"]] == page.inner_text("#moves").split()
-    page.click("#to-review")
-    expect(page.locator("#move-list button")).to_have_count(len(review["moves"]))
+    names = [move["move"].split("-")[0] for move in review["moves"]]
+    assert names == [text.split()[1] for text in moves(page).all_inner_texts()]
+    assert (page.locator("#board .chain").count() > 0) == (review["winner"] != "draw")
+    page.click("#review-game")
+    expect(page.locator("#graph")).to_contain_text("Black's chance")
+    expect(page.locator("#verdict")).to_contain_text(names[-1])
 
 
-def test_a_board_that_the_net_has_not_trained_on_is_named(address, page):
+def test_a_whole_game_is_played_saved_and_reviewed(hexzero, site, page):
+    page.goto(site)
+    check_whole_game(hexzero, page, "hex:5")
+
+
+@pytest.mark.parametrize("game", ["y:6", "cylinder:4x4", "projective:3", "t-rex:3", "bridgit:3"])
+def test_the_other_games_are_played_too(hexzero, address, page, game):
     page.goto(address)
-    new_game(page, "hex:23", side="both")
-    expect(page.locator("#caveat")).to_contain_text("hex:23 is outside the sizes")
-    new_game(page, "hex:9", side="both")
-    expect(page.locator("#caveat")).to_be_empty()
+    check_whole_game(hexzero, page, game)
 
 
-def test_the_keyboard_plays_swaps_undoes_and_shows_the_overlays(address, page):
-    page.goto(address)
-    new_game(page, "hex:5", side="both")
-    expect(page.locator("#status")).to_have_text("Black to move.")
-    page.focus("#play-board")
-    for keys, moves in [("ArrowUp Enter", "c2"), ("s", "c2 swap-pieces"), ("u", "c2")]:
-        for key in keys.split():
-            page.keyboard.press(key)
-        expect(page.locator("#moves")).to_have_text(moves)
-    page.keyboard.press("o")
-    expect(page.locator("#chance")).to_contain_text("The best move is")
-    page.keyboard.press("o")
-    expect(page.locator("#play-board .best")).to_have_count(1)
+def test_a_review_shows_the_records_variations_and_takes_new_ones(site, page, tmp_path):
+    page.goto(site)
+    open_record(page, "(;GM[11]SZ[5]DT[2020]RE[W+Time];B[c3](;W[c2];B[a1];W[b4])(;W[b4]C[side]))")
+    expect(page.locator("#deciding")).to_have_text("Turning point: 3. a1")
+    expect(page.locator("#review")).to_be_enabled()
+    page.click("#tree .variation button")
+    expect(page.locator("#comment")).to_have_text("side")
+    page.click("#deciding button")
+    expect(page.locator("#verdict")).to_contain_text("A mistake. Better was")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#tree [aria-current]")).to_have_text("2. c2")
+    play(page, "d2", "d1")
+    shown = ["1. c3", "2. c2", "2. b4", "3. a1??", "3. d2", "4. d1", "4. b4"]
+    expect(moves(page)).to_have_text(shown)
+
     page.reload()
-    expect(page.locator("#moves")).to_have_text("c2")
+    expect(moves(page)).to_have_text(shown)
+    expect(page.locator("#tree [aria-current]")).to_have_text("4. d1")
+    text = save(page).read_text().replace("\n", "")
+    assert "DT[2020]RE[W+Time]" in text
+    assert text.endswith("(;B[d2];W[d1]))(;W[b4]C[side]))")
+    assert text.count("Black wins") == 4
+
+    link, friend = page.url, page.context.new_page()
+    friend.goto(link)
+    expect(moves(friend)).to_have_text([re.compile(name) for name in ["c3", "c2", "d2", "d1"]])
+    page.click("#promote")
+    expect(moves(page).nth(3)).to_have_text("3. d2")
+    page.click("#remove")
+    expect(moves(page)).to_have_count(6)
+
+    (tmp_path / "again.sgf").write_text(f"\ufeff{text}\r\n")
+    page.click("#open")
+    page.set_input_files("#file", tmp_path / "again.sgf")
+    expect(moves(page)).to_have_text(shown)
+    expect(page.locator("#review")).to_be_enabled()
+    assert save(page).read_text().count("Black wins") == 4
 
 
-def test_a_record_is_reviewed_on_a_phone_and_its_text_stays_text(address, page, tmp_path):
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.goto(f"{address}#review")
+def test_analysis_deepens_and_shows_a_line_under_the_pointer(site, page):
+    page.goto(f"{site}#game=hex:9&moves=c3,e5")
+    expect(page.locator("#chance")).to_contain_text(re.compile(r"from \d+,\d+ positions"))
+    page.locator("#candidates button").first.hover()
+    expect(page.locator("#board .ghost.black").first).to_be_visible()
+    expect(page.locator("#board .ghost.white").first).to_be_visible()
+    page.select_option("#overlay", "policy")
+    expect(page.locator("#legend")).to_contain_text("before it looks ahead")
+
+
+def test_stones_are_set_up_shared_and_played_on_from(site, page):
+    page.goto(f"{site}#game=hex:4")
+    page.click("#set-up summary")
+    for name, tool in [("a1", "black"), ("b2", "black"), ("c3", "white"), ("a1", "erase")]:
+        page.check(f"[name=tool][value={tool}]")
+        cell(page, name).click()
+    page.click("#turn")
+    expect(page.locator("#status")).to_have_text("White to move.")
+    expect(page.locator("#tree button")).to_have_text(["Start", "set-up"])
+    friend = page.context.new_page()
+    friend.goto(page.url)
+    expect(friend.locator("#board .black")).to_have_attribute("data-cell", "b2")
+    expect(friend.locator("#board .white")).to_have_attribute("data-cell", "c3")
+    friend.click("#play-on")
+    expect(friend.locator("#status")).to_have_text("Your move, as White.")
+    play_to_the_end(friend)
+
+
+def test_the_swap_is_advised_and_explained(site, page):
+    page.goto(site)
+    new_game(page, "hex:7", level="200")
+    page.click("#hint")
+    expect(page.locator("#legend")).to_contain_text("fairest")
+    expect(cell(page, "d4")).not_to_have_class(re.compile("best"))
+    cell(page, "e3").click()
+    expect(page.locator("#swap-notice")).to_contain_text("e3 is now White's, mirrored to c5")
+    page.goto(f"{site}#game=hex:7&swap=on&moves=d4,a1")
+    expect(page.locator("#verdict")).to_contain_text("A mistake. Better was to swap")
+    page.click("#previous")
+    expect(page.locator("#candidates button").first).to_contain_text("swap")
+
+
+def test_the_keyboard_plays_swaps_and_takes_back_and_its_cell_is_named(site, page):
+    page.goto(site)
+    new_game(page, "hex:5", side="both")
+    page.focus("#board")
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("#pointed")).to_have_text("c2, empty")
+    for key, move in [("Enter", "1. c2"), ("s", "2. swap"), ("u", "1. c2")]:
+        page.keyboard.press(key)
+        expect(page.locator("#tree [aria-current]")).to_have_text(move)
+    expect(page.locator("#pointed")).to_have_text("c2, black stone")
+    page.keyboard.press("o")
+    expect(page.locator("#chance")).to_contain_text("White's chance is")
+
+
+def test_no_game_is_lost_and_resigning_is_asked_about(site, page):
+    page.goto(site)
+    new_game(page, "hex:6", level="1")
+    cell(page, "a1").click()
+    expect(moves(page)).to_have_count(2)
+    page.click("#resign")
+    page.click("#no")
+    later = page.context.new_page()
+    page.close()
+    later.goto(site)
+    expect(moves(later)).to_have_count(2)
+    expect(later.locator("#level")).to_have_value("1")
+
+    later.click("#new")
+    expect(later.locator("#unfinished")).to_be_visible()
+    later.press("#size", "Enter")
+    expect(moves(later)).to_have_count(0)
+    later.click("#open")
+    later.click("#earlier button")
+    later.click("#resign")
+    later.click("#yes")
+    expect(later.locator("#status")).to_have_text("You resigned, so hexzero wins.")
+    later.click("#review-game")
+    expect(later.locator("#verdict")).to_contain_text("Black resigned, with a chance of")
+
+
+def test_a_failed_request_can_be_tried_again(address, page):
+    page.goto(address)
+    page.route("**/api/move", lambda route: route.abort(), times=1)
+    cell(page, "a1").click()
+    expect(page.locator("#error")).to_contain_text("The server does not answer")
+    expect(page.locator("#status")).to_have_text("hexzero has not moved.")
+    page.click("#retry")
+    expect(moves(page)).to_have_count(2)
+    expect(page.locator("#error")).to_be_hidden()
+
+
+def test_faults_are_named_in_plain_words_and_text_stays_text(site, page, tmp_path):
+    page.goto(f"{site}#game=hex:99")
+    expect(page.locator("#error")).to_contain_text("The link cannot be opened: hex has no board")
+    page.click("#open")
+    for record, said in [("a1 a1", "a1 is occupied"), ("z9", "name its game"), ("(;B[pd]KM[6])", "such as hex:13")]:
+        page.fill("#record", record)
+        page.click("#open-record")
+        expect(page.locator("#open-error")).to_contain_text(said)
+        assert "--" not in page.inner_text("#open-error")
     record = tmp_path / "game.sgf"
-    record.write_text(f"(;GM[11]SZ[5]PB[{HOSTILE}];B[c3]C[{HOSTILE}];W[a1];B[b4])")
-    page.set_input_files("#file", record)
-    expect(page.locator("#players")).to_contain_text(HOSTILE)
-    expect(page.locator("#review-board .black")).to_have_count(2)
-    page.keyboard.press("ArrowLeft")
-    page.keyboard.press("ArrowLeft")
-    expect(page.locator("#comment")).to_have_text(HOSTILE)
-    expect(page.locator("#review-board .white")).to_have_count(0)
-    assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.fill("#record", "a1 a1")
-    page.click("#start-review")
-    expect(page.locator("#error")).to_contain_text("a1 is occupied")
-
-
-def test_a_saved_review_keeps_the_record_and_an_empty_file_is_named(address, page, tmp_path):
-    page.goto(f"{address}#review")
-    record, saved = tmp_path / "game.sgf", []
     record.write_text("\ufeff\r\n")
     page.set_input_files("#file", record)
-    expect(page.locator("#error")).to_have_text("The file is empty.")
-    record.write_text("(;GM[11]SZ[3]DT[2020]RE[W+Time];B[b2](;W[a1])(;W[c3]C[side]))(;GM[11])")
-    for _ in range(2):
-        with page.expect_response("**/api/review"):
-            page.set_input_files("#file", record)
-        expect(page.locator("#start-review")).to_be_enabled()
-        expect(page.locator("#record-notes")).to_contain_text("Only the first game")
-        with page.expect_download() as download:
-            page.click("#save-review")
-        download.value.save_as(record)
-        saved.append(record.read_text())
-    assert "DT[2020]RE[W+Time]" in saved[1]
-    assert saved[1].endswith("(;W[c3]C[side]))\n(;GM[11])\n")
-    assert [text.count("Black wins") for text in saved] == [2, 2]
+    expect(page.locator("#open-error")).to_have_text("The file is empty.")
+    record.write_text(f"(;GM[11]SZ[23]PB[{HOSTILE}];B[c3]C[{HOSTILE}])(;GM[11])")
+    page.set_input_files("#file", record)
+    expect(page.locator("#title")).to_contain_text(HOSTILE)
+    expect(page.locator("#comment")).to_have_text(HOSTILE)
+    expect(page.locator("#notes")).to_contain_text(re.compile("outside the sizes.*the first game"))
+    assert page.locator("img").count() == 0
 
 
-def test_a_run_shows_its_curves_and_games(hexzero, page):
+def test_a_link_is_its_own_game_and_a_reopened_y_names_no_other_cells(address, page):
+    page.goto(f"{address}#review")
+    page.click("#open-dialog summary")
+    page.fill("#record-game", "y:5")
+    page.fill("#record", "https://hexworld.org/board/#5c1,b2c1")
+    page.click("#open-record")
+    expect(moves(page)).to_have_count(2)
+    expect(page.locator("#title")).to_contain_text("Hex, 5")
+    open_record(page, f"{address}#game=y:5&swap=off&moves=a1")
+    expect(page.locator("#verdict")).to_contain_text("Better was")
+    saved = save(page).read_text()
+    assert "Better: " in saved
+    open_record(page, saved)
+    expect(page.locator("#open-dialog")).to_be_hidden()
+    expect(page.locator("#verdict")).to_contain_text("Black played a1")
+    expect(page.locator("#comment")).to_be_empty()
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_a_large_board_stands_upright_on_a_phone_and_takes_two_taps(site, page):
+    page.goto(site)
+    new_game(page, "hex:19", side="both")
+    box = page.locator("#board").bounding_box()
+    assert box["height"] > 0.75 * 720
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    cell(page, "j10").tap()
+    expect(page.locator("#pointed")).to_have_text("j10, tap again")
+    for name in ["k10", "k10"]:
+        cell(page, name).tap()
+    expect(moves(page)).to_have_text(["1. k10"])
+    page.tap("#zoom")
+    assert cell(page, "j10").bounding_box()["width"] > 38
+    cell(page, "j10").tap()
+    expect(moves(page)).to_have_count(2)
+
+
+def test_a_run_shows_its_curves_and_games_and_keeps_the_focus(hexzero, page):
     hexzero.run(f"train hex:4 --run r --steps 100 {TINY}")
+    page.clock.install()
     page.goto(hexzero.start("serve --port 0 --run r").stdout.readline().strip() + "#run")
     expect(page.locator("#run-status")).to_contain_text("100 steps")
     expect(page.locator("#policy-loss polyline").first).to_have_attribute("points", re.compile(" "))
-    page.locator("#recent button").first.click()
-    expect(page.locator("#players")).to_contain_text("hex:4")
+    for tick in page.locator("#run .chart text").all_text_contents():
+        assert len(tick.lstrip("-0.").replace(".", "").rstrip("0")) <= 3
+    expect(page.locator("#recent")).to_contain_text("resigned after")
+    page.locator("#recent button").first.focus()
+    hexzero.run(f"train hex:4 --run r --steps 50 {TINY}")
+    page.clock.fast_forward(5000)
+    expect(page.locator("#run-status")).to_contain_text("150 steps")
+    page.keyboard.press("Enter")
+    expect(page.locator("#title")).to_contain_text("Hex, 4")
+    expect(page.locator("#graph")).to_be_visible()

@@ -1,39 +1,44 @@
-// The server's requests, and the types of its answers.
+// Questions to the engine, which is either a server or inside the page.
 
-/**
- * @typedef {"black" | "white"} Colour
- * @typedef {{black: string[], white: string[]}} Stones
- * @typedef {{game?: string, record: string, coordinates?: string, visits?: number, swap?: boolean}} Question
- * @typedef {{game: string, goal: string, svg: string, stones: Stones, to_move: Colour,
- *   winner: string | null, swap: string | null, sgf: string, notes: string[], caveat: string | null}} Position
- * @typedef {{move: string, win_rate: number}} RatedMove
- * @typedef {{policy: Record<string, number>, win_rate: number, moves: (RatedMove & {visits: number})[]}} Hint
- * @typedef {{best: string, best_win_rate: number, line: string[]}} Advice
- * @typedef {RatedMove & Partial<Advice> & {number: number, colour: Colour, black_win_rate: number,
- *   loss: number, mistake: boolean, comment: string}} Reviewed
- * @typedef {Position & {comment: string, positions: Stones[], review: {players: string[], sides_swapped: boolean,
- *   first_black_win_rate: number, moves: Reviewed[], deciding: number[], swap_map: RatedMove[]}}} Review
- * @typedef {[number, number][]} Curve
- * @typedef {{elo: number, elo_low: number | null, elo_high: number | null, pairs: number}} Lead
- * @typedef {{against_shipped: Lead | null, against_init: Lead | null, game: string, is_training: boolean, seconds: number, steps: number, games: number,
- *   ratings: Curve, losses: Record<string, Curve>, recent: {sgf: string, winner: string, moves: number}[]}} Run
- * @typedef {{about: {game: string, kinds: string[], has_run: boolean}, run: Run, position: Position,
- *   move: RatedMove, hint: Hint, review: Review}} Answers
- */
+import { askWorker, isInside } from "./local.js";
 
-/**
- * @template {keyof Answers} Name
- * @param {Name} name
- * @param {Question} [question]
- * @returns {Promise<Answers[Name]>}
- */
-export async function ask(name, question) {
+/** The engine's own reason for not answering, such as a fault in a record. */
+export class Refusal extends Error {}
+
+/** @type {Record<number, string>} */
+const TROUBLES = {
+  403: "The server does not accept this address. Open the one that it printed when it started.",
+  413: "The game is larger than the limit of 1 MB.",
+  503: "The server is busy.",
+};
+
+/** @type {Record<string, string>} */
+const TASKS = { move: "move", analysis: "analyse this position", review: "review this game", run: "read the run" };
+
+/** @type {(name: string, question: object | undefined, signal?: AbortSignal) => Promise<{error?: string}>} */
+const askServer = async (name, question, signal) => {
   const headers = { "content-type": "application/json" };
   const options = question && { method: "POST", headers, body: JSON.stringify(question) };
-  const response = await fetch(`api/${name}`, options).catch(() => {
-    throw new Error("The server does not answer. Check that hexzero serve is still running.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  const silent = () => {
+    throw new Error("The server does not answer. Check that hexzero is still running.");
+  };
+  const response = await fetch(`api/${name}`, { ...options, signal }).catch(silent);
+  if (response.ok || response.status === 400) return response.json().catch(silent);
+  throw new Error(TROUBLES[response.status] ?? "The server could not answer.");
+};
+
+/**
+ * Fails with a message for a person. After `signal` aborts, it fails with that signal's reason.
+ * @template {keyof import("./types.js").Routes} Name
+ * @param {Name} name
+ * @param {import("./types.js").Routes[Name][0]} [question]
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<import("./types.js").Routes[Name][1]>}
+ */
+export async function ask(name, question, signal) {
+  const answer = await (isInside ? askWorker : askServer)(name, question, signal).finally(() => signal?.throwIfAborted());
+  if (answer.error === undefined) return /** @type {import("./types.js").Routes[Name][1]} */ (answer);
+  if (name === "study") throw new Refusal(answer.error);
+  console.error(answer.error);
+  throw new Error(`hexzero could not ${TASKS[name] ?? "start"}.`);
 }

@@ -1,108 +1,104 @@
-// A board that the server drew, and the stones and marks on it.
+// A board that the engine drew, and the stones and marks on it.
 
 /** @typedef {{text?: string, style?: string, tint?: number}} Mark */
 
-/** @type {Record<string, [number, number]>} */
-const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+/** The distance between neighbours, in the drawing's units. */
+const PITCH = 40;
+/** Cells of fewer pixels than this are too small for a finger, and for ordinary numbers. */
+const SMALL = 34;
 
 export class Board {
+  svg = "";
+  /** @type {SVGGElement[]} */
+  cells = [];
+  /** Each cell's classes as it was drawn. @type {string[]} */
+  plain = [];
+  /** The drawing's own frame: left, top, width and height. */
+  frame = [0, 0, 1, 1];
+
   /** @param {HTMLElement} holder */
   constructor(holder) {
     this.holder = holder;
-    this.svg = "";
-    /** @type {SVGGElement[]} */
-    this.cells = [];
-    /** @type {SVGGElement | undefined} */
-    this.cursor = undefined;
   }
 
   /**
    * @param {string} svg The empty board. It holds no text of a user's.
-   * @param {import("./api.js").Stones} stones
+   * @param {import("./types.js").Stones} stones
    * @param {Record<string, Mark>} marks
    * @returns {void}
    */
   show(svg, stones, marks) {
-    if (svg !== this.svg) {
-      this.holder.innerHTML = this.svg = svg;
-      this.cells = [...this.holder.querySelectorAll("g")];
-      const own = this.cells.filter((cell) => !cell.matches(".echo"));
-      this.moveCursor(own[own.length >> 1]);
-    }
-    for (const cell of this.cells) {
+    if (svg !== this.svg) this.draw(svg);
+    const [black, white] = [new Set(stones.black), new Set(stones.white)];
+    this.cells.forEach((cell, index) => {
       const name = cell.dataset.cell ?? "";
       const { text = "", style = "", tint = 0 } = marks[name] ?? {};
-      cell.classList.toggle("black", stones.black.includes(name));
-      cell.classList.toggle("white", stones.white.includes(name));
-      for (const known of ["last", "mistake", "best", "good", "bad"]) {
-        cell.classList.toggle(known, style.split(" ").includes(known));
-      }
+      const stone = black.has(name) ? "black" : white.has(name) ? "white" : "";
+      const classes = `${this.plain[index]} ${stone} ${style}`;
+      if (cell.dataset.shown === `${classes} ${tint} ${text}`) return;
+      cell.dataset.shown = `${classes} ${tint} ${text}`;
+      cell.setAttribute("class", classes);
       cell.querySelector(".tint")?.setAttribute("fill-opacity", String(tint));
       cell.querySelector(".mark")?.replaceChildren(text);
-    }
-  }
-
-  /** @type {(cell: SVGGElement | undefined) => void} */
-  moveCursor = (cell) => {
-    if (!cell) return;
-    this.cursor?.classList.remove("cursor");
-    (this.cursor = cell).classList.add("cursor");
-  };
-
-  /**
-   * Lets the pointer and the keyboard choose an empty cell.
-   * @param {(name: string) => void} choose
-   * @returns {void}
-   */
-  listen(choose) {
-    const under = (/** @type {Event} */ event) =>
-      (event.target instanceof Element && event.target.closest("g")) || undefined;
-    const pick = (/** @type {SVGGElement | undefined} */ cell) => {
-      if (cell?.dataset.cell && !cell.matches(".black, .white")) choose(cell.dataset.cell);
-    };
-    // A cell that is drawn twice lights up in both places.
-    for (const type of ["mouseover", "mouseleave"]) {
-      this.holder.addEventListener(type, (event) => {
-        const name = under(event)?.dataset.cell;
-        for (const cell of this.cells) cell.classList.toggle("pointed", cell.dataset.cell === name);
-      });
-    }
-    this.holder.addEventListener("click", (event) => pick(under(event)));
-    this.holder.addEventListener("keydown", (event) => {
-      const step = STEPS[event.key];
-      if (step) this.moveCursor(this.neighbour(step));
-      else if (event.key === "Enter" || event.key === " ") pick(this.cursor);
-      else return;
-      event.preventDefault();
     });
   }
 
+  /** @type {(svg: string) => void} */
+  draw = (svg) => {
+    this.holder.innerHTML = this.svg = svg;
+    const drawing = this.holder.children[0];
+    this.cells = [...drawing.querySelectorAll("g")];
+    this.plain = this.cells.map((cell) => cell.getAttribute("class")?.replace(/ (black|white)/, "") ?? "");
+    this.frame = (drawing.getAttribute("viewBox") ?? "").split(" ").map(Number);
+    const whole = document.createElementNS(drawing.namespaceURI, "g");
+    whole.append(...drawing.children);
+    drawing.replaceChildren(whole);
+    drawing.setAttribute("aria-hidden", "true");
+    this.fit();
+  };
+
   /**
-   * The nearest cell to the cursor in a direction on the screen. Up and down keep to a column.
-   * @param {[number, number]} step
-   * @returns {SVGGElement | undefined}
+   * Stands the board upright if that makes small cells much larger.
+   * @returns {void}
    */
-  neighbour([across, down]) {
-    const from = this.cursor?.transform.baseVal[0].matrix ?? { e: 0, f: 0 };
+  fit() {
+    const drawing = this.holder.firstElementChild;
+    if (!drawing || !this.holder.clientWidth) return;
+    const [left, top, width, height] = this.frame;
+    const [wide, tall] = [this.holder.clientWidth, parseFloat(getComputedStyle(this.holder).maxHeight)];
+    const [lying, upright] = [Math.min(wide / width, tall / height), Math.min(wide / height, tall / width)];
+    const turns = PITCH * lying < SMALL && upright > 1.25 * lying;
+    drawing.setAttribute("viewBox", (turns ? [-top - height, left, height, width] : this.frame).join(" "));
+    drawing.children[0].setAttribute("transform", `rotate(${turns ? 90 : 0})`);
+    drawing.setAttribute("width", String(turns ? height : width));
+    drawing.setAttribute("height", String(turns ? width : height));
+    this.holder.classList.toggle("turned", turns);
+    this.holder.classList.toggle("small", PITCH * (turns ? upright : lying) < SMALL);
+  }
+
+  /** The cell that the keyboard starts from. */
+  get middle() {
+    const own = this.cells.filter((cell) => !cell.matches(".echo"));
+    return own[own.length >> 1]?.dataset.cell;
+  }
+
+  /**
+   * The nearest cell in a direction on the screen. Of two that are as near, a step and its opposite
+   * take the same one, so that they undo each other.
+   * @param {string} name
+   * @param {[number, number]} step
+   * @returns {string}
+   */
+  neighbour(name, step) {
+    const [across, down] = this.holder.matches(".turned") ? [step[1], -step[0]] : step;
+    const start = this.cells.find((cell) => cell.dataset.cell === name && !cell.matches(".echo"));
+    const from = start?.transform.baseVal[0].matrix ?? { e: 0, f: 0 };
     const distance = (/** @type {SVGGElement} */ cell) => {
       const { e, f } = cell.transform.baseVal[0].matrix;
       const [x, y] = [e - from.e, f - from.f];
-      return x * across + y * down > 30 ? Math.hypot(x - down, y) : Infinity;
+      return x * across + y * down > 0.75 * PITCH ? Math.hypot(x - down, y) : Infinity;
     };
-    return this.cells.filter((cell) => distance(cell) < 45).sort((a, b) => distance(a) - distance(b))[0];
+    const near = this.cells.filter((cell) => distance(cell) < 1.1 * PITCH);
+    return near.sort((a, b) => distance(a) - distance(b))[0]?.dataset.cell ?? name;
   }
-}
-
-/**
- * Marks for win rates: green above a half and red below.
- * @param {import("./api.js").RatedMove[]} moves
- * @returns {Record<string, Mark>}
- */
-export function rateMarks(moves) {
-  return Object.fromEntries(
-    moves.map(({ move, win_rate: rate }) => [
-      move,
-      { text: String(Math.round(100 * rate)), style: rate < 0.5 ? "bad" : "good", tint: 0.15 + Math.abs(rate - 0.5) },
-    ]),
-  );
 }

@@ -2,26 +2,43 @@
 
 import { ask } from "./api.js";
 import { Board } from "./board.js";
-import { button, capital, chart, find, write } from "./elements.js";
-import { review } from "./review.js";
+import { chart } from "./chart.js";
+import { act, capital, find, make, write } from "./elements.js";
 
-let drawnGames = "";
+/** @typedef {(question: import("./types.js").StudyQuestion) => Promise<void>} Opener */
 
-/** @type {(curve: import("./api.js").Curve) => import("./api.js").Curve} */
+/** The cards stay while their games change, so that none loses the focus. @type {Card[]} */
+const cards = [];
+
+/** @type {(curve: import("./types.js").Curve) => import("./types.js").Curve} */
 const inMinutes = (curve) => curve.map(([seconds, value]) => [seconds / 60, value]);
 
-/** @type {(game: import("./api.js").Run["recent"][0]) => Promise<HTMLElement>} */
-const card = async ({ sgf, winner, moves }) => {
-  const position = await ask("position", { record: sgf });
-  const [made, holder] = [document.createElement("div"), document.createElement("div")];
-  new Board(holder).show(position.svg, position.stones, {});
-  const result = winner === "draw" ? "A draw" : `${capital(winner)} won`;
-  made.className = "card";
-  made.append(holder, button(`${result} after ${moves} moves. Review`, () => review({ record: sgf })));
-  return made;
-};
+class Card {
+  sgf = "";
+  board = new Board(make("div", "thumbnail"));
+  result = make("p", "");
 
-/** @type {(lead: import("./api.js").Lead | null, opponent: string) => string} */
+  /** @param {Opener} open */
+  constructor(open) {
+    const button = make("button", "", "Study this game");
+    button.addEventListener("click", () => act(() => open({ record: this.sgf })));
+    this.element = make("div", "card", this.board.holder, this.result, button);
+    find("recent", HTMLElement).append(this.element);
+  }
+
+  /** @type {(game: import("./types.js").Run["recent"][0]) => Promise<void>} */
+  show = async ({ sgf, winner, moves, was_cut_short: wasCutShort }) => {
+    // A game that is about to be chosen is not taken away.
+    if (sgf === this.sgf || (this.sgf && this.element.matches(":hover, :focus-within"))) return;
+    const { drawing, stones, chain } = await ask("study", { record: sgf });
+    this.board.show(drawing?.svg ?? "", stones, Object.fromEntries(chain.map((cell) => [cell, { style: "chain" }])));
+    const how = wasCutShort ? `${winner === "black" ? "White" : "Black"} resigned` : `${capital(winner)} won`;
+    this.result.textContent = `${winner === "draw" ? "A draw" : how} after ${moves} moves.`;
+    this.sgf = sgf;
+  };
+}
+
+/** @type {(lead: import("./types.js").Lead | null, opponent: string) => string} */
 const leadOver = (lead, opponent) => {
   if (!lead) return "";
   const whole = (/** @type {number} */ elo) => Math.round(elo).toLocaleString("en", { signDisplay: "exceptZero" });
@@ -32,8 +49,11 @@ const leadOver = (lead, opponent) => {
   return `Against ${opponent}, the newest model is ${figure}. `;
 };
 
-/** @returns {Promise<void>} */
-export async function refresh() {
+/**
+ * @param {Opener} open Puts a game on the board.
+ * @returns {Promise<void>}
+ */
+export async function refresh(open) {
   const run = await ask("run");
   const counts = `${run.games.toLocaleString("en")} games, ${run.steps.toLocaleString("en")} steps`;
   const state = run.is_training ? "training" : "not training";
@@ -44,8 +64,5 @@ export async function refresh() {
     const curves = [run.losses[`loss/${head}`], run.losses[`validation/${head}`]];
     chart(find(`${head}-loss`, HTMLElement), curves.map(inMinutes));
   }
-  if (drawnGames !== JSON.stringify(run.recent)) {
-    find("recent", HTMLElement).replaceChildren(...(await Promise.all(run.recent.map(card))));
-    drawnGames = JSON.stringify(run.recent);
-  }
+  await Promise.all(run.recent.map((game, index) => (cards[index] ??= new Card(open)).show(game)));
 }

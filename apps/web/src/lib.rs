@@ -1,13 +1,13 @@
-//! The web page, and the server that it talks to. The server keeps no game: each request holds a
-//! whole record.
+//! The web page, the server that it talks to, and its export as one file. The server keeps no game:
+//! each request holds a whole record.
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
-mod api;
 mod body;
 mod connections;
 mod guard;
 mod lanes;
+mod page;
 mod watch;
 
 use std::net::TcpListener;
@@ -20,37 +20,19 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router, middleware};
-use hexzero_engine::Brain;
-use hexzero_games::Game;
-use hexzero_model::Model;
+use hexzero_desk::Desk;
 use hexzero_store::Run;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use crate::lanes::{Lane, Searches};
-
-const SCRIPT: &str = "text/javascript";
-const FILES: [(&str, &str, &str); 10] = [
-    ("/", "text/html; charset=utf-8", include_str!("../page/index.html")),
-    ("/page.css", "text/css", include_str!("../page/page.css")),
-    ("/board.css", "text/css", hexzero_pictures::STYLE),
-    ("/main.js", SCRIPT, include_str!("../page/main.js")),
-    ("/api.js", SCRIPT, include_str!("../page/api.js")),
-    ("/board.js", SCRIPT, include_str!("../page/board.js")),
-    ("/elements.js", SCRIPT, include_str!("../page/elements.js")),
-    ("/play.js", SCRIPT, include_str!("../page/play.js")),
-    ("/review.js", SCRIPT, include_str!("../page/review.js")),
-    ("/run.js", SCRIPT, include_str!("../page/run.js")),
-];
+pub use crate::page::export;
 
 /// What is served.
 pub struct Site {
-    /// The game that the page starts with.
-    pub game: Game,
-    /// The player, without its network.
-    pub brain: Brain,
-    /// The model for each game.
-    pub models: Box<dyn Fn(Game) -> Result<Option<Model>> + Send + Sync>,
+    /// What answers the questions about games.
+    pub desk: Desk,
     /// The run to watch.
     pub run: Option<Run>,
     /// The names that requests may use for this machine, beside `localhost` and its addresses.
@@ -67,6 +49,7 @@ struct Server {
     positions: Lane,
     moves: Searches,
     reviews: Searches,
+    analyses: Lane,
 }
 
 /// Why a request fails.
@@ -88,22 +71,31 @@ impl IntoResponse for Refusal {
     }
 }
 
-type Handler = fn(&Site, api::Request) -> Result<Value>;
-
-/// A route that works in the lane for its number of visits.
-fn route(handler: Handler, lane: fn(&Server, usize) -> &Lane) -> MethodRouter<Arc<Server>> {
+/// A route that waits in a lane, and is then told how many requests that lane holds.
+fn route<Question: DeserializeOwned + Send + Sync + 'static>(
+    handler: impl Fn(&Desk, Question, usize) -> Result<Value> + Copy + Send + Sync + 'static,
+    lane: for<'a> fn(&'a Server, &Question) -> &'a Lane,
+) -> MethodRouter<Arc<Server>> {
     post(async move |State(server): State<Arc<Server>>, request: Request| {
-        let (request, _share): (api::Request, _) = body::read(request, &server.memory).await?;
-        let (lane, shared) = (lane(&server, request.visits()), Arc::clone(&server));
+        let (question, _share) = body::read(request, &server.memory).await?;
+        let (lane, shared) = (lane(&server, &question), Arc::clone(&server));
         lane.run(
-            move |crowd| Ok(Json(handler(&shared.site, request.among(crowd))?).into_response()),
+            move |crowd| Ok(Json(handler(&shared.site.desk, question, crowd)?).into_response()),
         )
         .await
     })
 }
 
+/// One whose requests share out the time for a search.
+fn search(
+    handler: fn(&Desk, hexzero_desk::Request) -> Result<Value>,
+    lane: for<'a> fn(&'a Server, &hexzero_desk::Request) -> &'a Lane,
+) -> MethodRouter<Arc<Server>> {
+    route(move |desk, asked: hexzero_desk::Request, crowd| handler(desk, asked.among(crowd)), lane)
+}
+
 async fn about(State(server): State<Arc<Server>>) -> Json<Value> {
-    Json(api::about(&server.site))
+    Json(server.site.desk.about(server.site.run.is_some()))
 }
 
 async fn run(State(server): State<Arc<Server>>) -> Result<Json<Value>, Refusal> {
@@ -123,16 +115,23 @@ impl Site {
             positions: Lane::default(),
             moves: Searches::default(),
             reviews: Searches::default(),
+            analyses: Lane::default(),
         });
         let mut router = Router::new()
             .route("/api/about", get(about))
             .route("/api/run", get(run))
-            .route("/api/position", route(api::position, |server, _| &server.positions))
-            .route("/api/move", route(api::reply, |server, visits| server.moves.lane(visits)))
-            .route("/api/hint", route(api::hint, |server, visits| server.moves.lane(visits)))
-            .route("/api/review", route(api::review, |server, visits| server.reviews.lane(visits)));
-        for (path, kind, text) in FILES {
-            router = router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)));
+            .route("/api/study", route(|desk, asked, _| desk.study(asked), |to, _| &to.positions))
+            .route("/api/position", search(Desk::position, |to, _| &to.positions))
+            .route("/api/move", search(Desk::reply, |to, asked| to.moves.lane(asked.visits())))
+            .route("/api/hint", search(Desk::hint, |to, asked| to.moves.lane(asked.visits())))
+            .route("/api/analysis", search(Desk::analysis, |to, _| &to.analyses))
+            .route(
+                "/api/review",
+                search(Desk::review, |to, asked| to.reviews.lane(asked.visits())),
+            );
+        for (path, kind, text) in page::files() {
+            let answer = ([(header::CONTENT_TYPE, kind)], text);
+            router = router.route(&path, get(move || std::future::ready(answer.clone())));
         }
         let router = router
             .layer(middleware::from_fn_with_state(Arc::clone(&server), guard::check))

@@ -48,7 +48,8 @@ fn run(site: &Site) -> Result<Value> {
     let game = |game: &hexzero_store::GameRecord| {
         let record = Record::of_stones(&Board::new(game.game), game.stones(), game.outcome)?;
         let (winner, moves) = (game.outcome.to_string(), record.steps().len());
-        Ok(json!({ "sgf": record.to_sgf(), "winner": winner, "moves": moves }))
+        let (sgf, was_cut_short) = (record.to_sgf(), record.position().outcome().is_none());
+        Ok(json!({ "sgf": sgf, "winner": winner, "moves": moves, "was_cut_short": was_cut_short }))
     };
     let newest = manifest.ladder.models.last();
     Ok(json!({

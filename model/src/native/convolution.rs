@@ -161,6 +161,11 @@ impl Activations {
                 false if vectors.is_multiple_of(3) => pass.tiles::<4, 3, 3, 4>(layer, bias),
                 false => pass.tiles::<8, 7, 1, 4>(layer, bias),
             }
+        } else if S::NARROW_REGISTERS {
+            match is_paired {
+                true => pass.tiles::<2, 1, 1, 8>(layer, bias),
+                false => pass.tiles::<2, 1, 1, 4>(layer, bias),
+            }
         } else if is_paired {
             pass.tiles::<4, 3, 1, 8>(layer, bias);
         } else {

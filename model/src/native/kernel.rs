@@ -5,8 +5,11 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
 use super::portable::Portable;
 use super::simd::Job;
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+use super::simd128::Simd128 as Portable;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
 
@@ -22,7 +25,7 @@ pub enum Kernel {
     Avx512,
     /// AVX2.
     Avx2,
-    /// Plain Rust, for any processor.
+    /// Plain Rust, for any processor. In a browser it is WebAssembly's SIMD, which is as portable.
     Portable,
 }
 

@@ -18,10 +18,13 @@ mod forward;
 mod frame;
 mod kernel;
 mod packed;
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
 mod portable;
 mod probe;
 mod scratch;
 mod simd;
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod simd128;
 mod stem;
 
 use std::sync::Arc;
@@ -70,7 +73,8 @@ impl Network for Native {
         let inputs = batch.inputs.chunks(batch.input_len());
         let positions = inputs.zip(batch.logits.chunks_mut(batch.grid.area()));
         for ((input, logits), value) in positions.zip(&mut batch.values) {
-            *value = forward(self.kernel, &self.packed, scratch, input, logits).tanh();
+            // The standard library's tanh is the system's, whose last digit differs between systems.
+            *value = libm::tanhf(forward(self.kernel, &self.packed, scratch, input, logits));
         }
         Ok(())
     }

@@ -34,6 +34,8 @@ pub trait Simd: Copy {
     /// Whether products go straight into the sums. With no partial sums to hold, a tile can have
     /// twenty vectors, and so fewer loads for each product.
     const SUMS_IN_PLACE: bool = false;
+    /// Whether a vector takes four registers, which leaves room for tiles of two.
+    const NARROW_REGISTERS: bool = false;
     /// Sixteen f32.
     type F: Copy;
     /// Sixteen exact sums.

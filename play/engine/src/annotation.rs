@@ -1,33 +1,49 @@
 //! A review as the comments of a record.
 
-use hexzero_records::{Coordinates, Record};
+use hexzero_records::{Action, Coordinates, Record};
 
 use crate::review::percent;
 use crate::{Review, Reviewed};
 
 const VERDICTS: [&str; 2] = [" A deciding mistake.", " A mistake."];
 
+/// Whether a record's comments hold an earlier review. A review speaks of every move, which tells
+/// its lines from a person's that look the same.
+fn was_reviewed(record: &Record) -> bool {
+    let steps = (0..record.steps().len()).filter(|&step| record.takes_comment(step));
+    steps.take(2).all(|step| record.steps()[step].comment.lines().any(is_review_line))
+}
+
+/// A record with one of a review's [remarks](Review::remarks) in each move's comment. It replaces
+/// that of an earlier review.
+pub fn annotate(record: &Record, remarks: &[String]) -> Record {
+    let (was_reviewed, mut annotated) = (was_reviewed(record), record.clone());
+    let steps = (0..record.steps().len()).zip(remarks);
+    for (step, said) in steps.filter(|&(step, _)| record.takes_comment(step)) {
+        annotated.edit_comment(step, |comment| {
+            let mut lines: Vec<&str> = comment.lines().collect();
+            match lines.iter().rposition(|line| was_reviewed && is_review_line(line)) {
+                Some(earlier) => lines[earlier] = said,
+                None => lines.push(said),
+            }
+            lines.join("\n")
+        });
+    }
+    annotated
+}
+
+/// One of a record's comments, without the remark of an earlier review. That names cells as the
+/// file does, which for Y is not how the board does.
+pub fn without_remarks(comment: &str, record: &Record) -> String {
+    let was_reviewed = was_reviewed(record);
+    let lines = comment.lines().filter(|line| !(was_reviewed && is_review_line(line)));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 impl Review {
-    /// The record, with a line of the review in each move's comment. It replaces the line of an
-    /// earlier review.
-    pub fn annotate(&self, record: &Record) -> Record {
-        // A review speaks of every move, which tells its lines from a person's that look the same.
-        let steps = (0..self.moves.len()).filter(|&step| record.takes_comment(step));
-        let has_line = |step: usize| record.steps()[step].comment.lines().any(is_review_line);
-        let was_reviewed = steps.clone().take(2).all(has_line);
-        let mut annotated = record.clone();
-        for step in steps {
-            let said = self.line(&self.moves[step], record);
-            annotated.edit_comment(step, |comment| {
-                let mut lines: Vec<&str> = comment.lines().collect();
-                match lines.iter().rposition(|line| was_reviewed && is_review_line(line)) {
-                    Some(earlier) => lines[earlier] = &said,
-                    None => lines.push(&said),
-                }
-                lines.join("\n")
-            });
-        }
-        annotated
+    /// A line about each move, for the comments of the record that was reviewed.
+    pub fn remarks(&self, record: &Record) -> Vec<String> {
+        self.moves.iter().map(|reviewed| self.line(reviewed, record)).collect()
     }
 
     fn line(&self, reviewed: &Reviewed, record: &Record) -> String {
@@ -36,7 +52,8 @@ impl Review {
             said += VERDICTS[usize::from(!self.deciding.contains(&reviewed.number))];
         }
         if let Some(advice) = reviewed.advice.as_ref().filter(|_| reviewed.loss > 0.0) {
-            let line = Coordinates::HexGui.names(record.board(), &advice.cells);
+            let name = |action: &Action| action.name(record.board(), Coordinates::HexGui);
+            let line = advice.actions.iter().map(name).collect::<Vec<_>>().join(" ");
             let rate = percent(advice.best_win_rate);
             said += &format!(" Better: {line} ({rate} for {}).", reviewed.colour);
         }

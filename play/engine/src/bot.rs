@@ -12,6 +12,8 @@ use hexzero_records::{Action, Record};
 use hexzero_search::{Effort, Findings, Purpose, Style, Thinker};
 use hexzero_solver::Solver;
 
+use crate::advice::FirstLook;
+
 /// The solver checks a move when at most this many cells are empty.
 const ENDGAME_CELLS: usize = 100;
 /// It does not begin with less time than this, in seconds, since it cannot stop within a position.
@@ -19,7 +21,7 @@ const LEAST_SOLVING: f64 = 0.03;
 /// Under the swap rule, the first move is drawn from at most this many different ones.
 const FAIR_MOVES: usize = 8;
 /// None of them gives away this much more than the fairest does. It is five points of win rate.
-const FAIR_MARGIN: f32 = 0.1;
+pub(crate) const FAIR_MARGIN: f32 = 0.1;
 
 /// The swap rule in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +48,23 @@ impl FromStr for Swap {
 }
 
 impl Swap {
+    /// The form of the rule that a record used, or else the usual one on its board.
+    pub fn usual(record: &Record) -> Swap {
+        match record.swap().cloned().unwrap_or(Action::swap(record.board())) {
+            Action::SwapPieces => Swap::Pieces,
+            _ => Swap::Sides,
+        }
+    }
+
+    /// What a player does to swap.
+    pub fn action(self) -> Option<Action> {
+        match self {
+            Swap::Off => None,
+            Swap::Pieces => Some(Action::SwapPieces),
+            Swap::Sides => Some(Action::SwapSides),
+        }
+    }
+
     /// Fails if a board does not allow this rule.
     pub fn check(self, board: &Board) -> Result<()> {
         ensure!(
@@ -84,7 +103,7 @@ impl Brain {
     pub fn bot(&self, board: &Board) -> Result<Bot> {
         let batch = (self.backend.games_at_once() / self.threads).max(4);
         let thinker = Thinker::new(self.networks(board)?, batch, self.style, self.seed);
-        Ok(Bot { brain: self.clone(), thinker, solver: None })
+        Ok(Bot { brain: self.clone(), thinker, solver: None, first_looks: Vec::new() })
     }
 
     /// A solver for a board.
@@ -108,6 +127,7 @@ pub struct Bot {
     /// Its search.
     pub thinker: Thinker,
     solver: Option<Solver>,
+    pub(crate) first_looks: Vec<FirstLook>,
 }
 
 impl Bot {
@@ -133,10 +153,9 @@ impl Bot {
             false => self.best_stone(&position, effort)?,
         };
         let may_swap = colour == Colour::White && record.may_swap() && value < 0.0;
-        Ok(match swap {
-            Swap::Pieces if may_swap => Decision { action: Action::SwapPieces, value: -value },
-            Swap::Sides if may_swap => Decision { action: Action::SwapSides, value: -value },
-            _ => Decision { action: Action::Stone(cell), value },
+        Ok(match swap.action().filter(|_| may_swap) {
+            Some(action) => Decision { action, value: -value },
+            None => Decision { action: Action::Stone(cell), value },
         })
     }
 
@@ -249,7 +268,7 @@ impl Bot {
 }
 
 /// One of each set of moves that the position's symmetries make equal.
-fn distinct_moves(position: &Position) -> Vec<Cell> {
+pub(crate) fn distinct_moves(position: &Position) -> Vec<Cell> {
     let symmetries = position.symmetries();
     let is_first =
         |&cell: &Cell| symmetries.iter().all(|&k| position.board().image(k, cell) >= cell);

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
+mod advice;
 mod annotation;
 mod bot;
 // It reads its commands on a second thread, from a pipe, and a browser has neither.
@@ -9,6 +10,8 @@ mod bot;
 pub mod gtp;
 mod review;
 
+pub use advice::{Choice, Counsel};
+pub use annotation::{annotate, without_remarks};
 pub use bot::{Bot, Brain, Decision, Swap};
 pub use review::{Advice, FirstMove, Review, Reviewed, stone_names};
 

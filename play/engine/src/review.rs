@@ -3,12 +3,14 @@
 use std::fmt;
 
 use anyhow::Result;
-use hexzero_games::{Cell, Colour, Game, Outcome, Position};
+use hexzero_games::{Board, Colour, Game, Outcome, Position};
 use hexzero_records::{Action, Coordinates, Record};
-use hexzero_search::{Effort, Purpose};
+use hexzero_search::Effort;
 use serde::Serialize;
 
-use crate::{Bot, win_rate};
+use crate::advice::FirstLook;
+use crate::bot::FAIR_MARGIN;
+use crate::{Bot, Counsel, Swap, win_rate};
 
 /// A move that gives away this much of its player's chance is a mistake.
 const MISTAKE: f32 = 0.1;
@@ -23,7 +25,7 @@ pub struct Advice {
     /// The main line, from that move on.
     pub line: Vec<String>,
     #[serde(skip)]
-    pub(crate) cells: Vec<Cell>,
+    pub(crate) actions: Vec<Action>,
 }
 
 /// One move of the game.
@@ -70,6 +72,8 @@ pub struct Review {
     pub players: [String; 2],
     /// Whether they changed colours by a swap of sides.
     pub sides_swapped: bool,
+    /// Whether the advice assumes the swap rule.
+    pub swap_rule: bool,
     /// The cells of Black's stones in the last position.
     pub black: Vec<String>,
     /// Those of White's.
@@ -100,44 +104,68 @@ fn for_colour(colour: Colour, black_win_rate: f32) -> f32 {
     if colour == Colour::Black { black_win_rate } else { 1.0 - black_win_rate }
 }
 
+impl Advice {
+    fn of(counsel: &Counsel, board: &Board) -> Advice {
+        let (actions, value) = (counsel.choices[0].line.clone(), counsel.choices[0].value);
+        let line: Vec<String> =
+            actions.iter().map(|action| action.name(board, Coordinates::Standard)).collect();
+        Advice { best: line[0].clone(), best_win_rate: win_rate(value), line, actions }
+    }
+}
+
 impl Bot {
-    /// Black's chance in a position, and the advice there.
-    fn assess(&mut self, position: &Position, effort: Effort) -> Result<(f32, Option<Advice>)> {
+    /// The advice after some of a record's entries, and the chance of whoever is Black there.
+    fn assess(
+        &mut self,
+        record: &Record,
+        steps: usize,
+        effort: Effort,
+        swap: Swap,
+    ) -> Result<(f32, Option<Advice>)> {
+        let position = record.position_after(steps);
         if let Some(outcome) = position.outcome() {
             return Ok((win_rate(outcome.value_for(Colour::Black)), None));
         }
-        let found = self.thinker.think(position, effort, Purpose::Analysis)?;
-        let (cells, best_win_rate) = (found.best().line.clone(), win_rate(found.best().value));
-        let line: Vec<String> =
-            cells.iter().map(|&c| position.board().point(c).to_string()).collect();
-        let advice = Advice { best: line[0].clone(), best_win_rate, line, cells };
-        Ok((for_colour(position.to_move(), best_win_rate), Some(advice)))
+        let advice = Advice::of(&self.advise(record, steps, effort, swap)?, record.board());
+        Ok((for_colour(position.to_move(), advice.best_win_rate), Some(advice)))
     }
 
-    /// Reviews a game. `effort` gives that for each search from their number, and `progress` is
-    /// told the share that is done.
+    /// Reviews a game, under the record's own swap rule if none is given. `effort` gives that for
+    /// each search from their number, and `progress` is told the share that is done.
     pub fn review(
         &mut self,
         record: &Record,
+        swap: Option<Swap>,
         effort: impl Fn(usize) -> Effort,
         progress: impl Fn(f64),
     ) -> Result<Review> {
         let (board, steps, last) = (record.board(), record.steps(), record.position());
-        let is_bare = steps.is_empty() && last.outcome().is_none();
-        let mut swap_map = Vec::new();
-        if is_bare {
-            swap_map.extend(self.values_of_moves(last, |count| effort(count + 1))?.iter().map(
-                |&(cell, value)| FirstMove {
-                    name: board.point(cell).to_string(),
-                    win_rate: win_rate(value),
-                },
-            ));
-        }
-        let each = effort(steps.len() + swap_map.len() + 1);
-        let (first_black_win_rate, mut advice) = self.assess(record.position_after(0), each)?;
+        let is_on = swap.map(|swap| swap != Swap::Off).or(record.has_swap_rule());
+        let swap = match swap {
+            _ if is_on != Some(true) => Swap::Off,
+            Some(given) if record.swap().is_none() => given,
+            _ => Swap::usual(record),
+        };
+        let first_moves = match steps.is_empty() && last.outcome().is_none() {
+            true => self.values_of_moves(last, |count| effort(count + 1))?,
+            false => Vec::new(),
+        };
+        let each = effort(steps.len() + first_moves.len() + 1);
+        let (first_black_win_rate, mut advice) = if swap == Swap::Off || first_moves.is_empty() {
+            self.assess(record, 0, each, swap)?
+        } else {
+            let looks =
+                first_moves.iter().map(|&(cell, value)| FirstLook { cell, value, visits: 0 });
+            let advice = Advice::of(&Counsel::of_first_moves(looks), board);
+            (advice.best_win_rate, Some(advice))
+        };
+        let swap_map = first_moves.into_iter().map(|(cell, value)| FirstMove {
+            name: board.point(cell).to_string(),
+            win_rate: win_rate(value),
+        });
         let mut moves = Vec::new();
         for (step, number) in steps.iter().zip(1..) {
-            let (black_win_rate, next_advice) = self.assess(&step.position, each)?;
+            let (black_win_rate, next_advice) = self.assess(record, number, each, swap)?;
             let in_turn = record.position_after(number - 1).to_move() == step.colour;
             let is_choice = in_turn && !matches!(step.action, Action::Resign | Action::SetUp(_));
             let advice = std::mem::replace(&mut advice, next_advice).filter(|_| is_choice);
@@ -147,6 +175,9 @@ impl Bot {
                 (step.action.name(board, Coordinates::Standard), for_colour(owns, black_win_rate));
             let other = advice.as_ref().filter(|advice| advice.best != name);
             let loss = other.map_or(0.0, |advice| (advice.best_win_rate - rate).max(0.0));
+            // The bot itself opens with any move that is nearly the fairest.
+            let is_fair = number == 1 && swap != Swap::Off && loss < FAIR_MARGIN / 2.0;
+            let loss = if is_fair { 0.0 } else { loss };
             moves.push(Reviewed {
                 number,
                 colour: step.colour,
@@ -155,8 +186,8 @@ impl Bot {
                 black_win_rate,
                 advice,
                 loss,
-                // Under the swap rule a weak first move is the right one.
-                mistake: loss >= MISTAKE && number > 1,
+                // Where the rule is unknown, a weak first move may have been the right one.
+                mistake: loss >= MISTAKE && (number > 1 || is_on.is_some()),
                 comment: step.comment.clone(),
             });
             progress(number as f64 / steps.len() as f64);
@@ -165,6 +196,7 @@ impl Bot {
             game: board.game(),
             players: record.players.clone(),
             sides_swapped: record.sides_are_swapped(),
+            swap_rule: swap != Swap::Off,
             black: stone_names(last, Colour::Black),
             white: stone_names(last, Colour::White),
             to_move: last.to_move(),
@@ -173,7 +205,7 @@ impl Bot {
             deciding: deciding(&moves, record.result()),
             moves,
             next: advice,
-            swap_map,
+            swap_map: swap_map.collect(),
         })
     }
 }
@@ -210,6 +242,7 @@ impl fmt::Display for Review {
             write!(f, ", {colour} {name:?}")?;
         }
         self.winner.iter().try_for_each(|winner| write!(f, ", result: {winner}"))?;
+        f.write_str(if self.swap_rule { ", with the swap rule" } else { "" })?;
         if !self.moves.is_empty() {
             write!(f, "\n{:>4}  {:18} {:>4}    {:14} main line", "", "move", "wins", "better")?;
         }

@@ -8,6 +8,7 @@
 mod board;
 mod bridges;
 mod catalogue;
+mod chain;
 mod colour;
 mod diagram;
 mod game;

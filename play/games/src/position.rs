@@ -229,6 +229,16 @@ impl Position {
         Ok(())
     }
 
+    /// Whether stones on these cells, and no others, are a colour's shape.
+    pub(crate) fn is_shape(&self, colour: Colour, cells: &[Cell]) -> bool {
+        let mut bare = self.clone();
+        bare.stones.fill(None);
+        cells.iter().any(|&cell| {
+            bare.stones[cell.index()] = Some(colour);
+            bare.join(colour, cell)
+        })
+    }
+
     fn put(&mut self, colour: Colour, cell: Cell) {
         debug_assert!(self.stone(cell).is_none());
         self.stones[cell.index()] = Some(colour);

@@ -58,7 +58,7 @@ impl Coordinates {
         let cell = |names: Coordinates| board.cell_at(names.convert(board, point?));
         cell(self).with_context(|| {
             let advice = match cell(Coordinates::HexGui) {
-                Some(_) => ": for HexGui's Y, give --coordinates hexgui",
+                Some(_) => crate::advice::HEXGUIS_Y,
                 None => "",
             };
             format!("{} is not a cell of {}{advice}", crate::excerpt(name), board.game())

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 
+mod advice;
 mod coordinates;
 mod link;
 mod move_list;
@@ -11,8 +12,10 @@ mod sgf;
 use anyhow::{Result, ensure};
 use hexzero_games::Game;
 
+pub use advice::without_flags;
 pub use coordinates::Coordinates;
 pub use record::{Action, Record, Step};
+pub use sgf::{Branch, Line, Study};
 
 /// The largest record that is read.
 pub const MAX_MEGABYTES: u64 = 2;
@@ -61,6 +64,28 @@ impl Record {
             record.has_lost_letters = true;
         }
         Ok(record)
+    }
+
+    /// Whether a text would be read as a link.
+    pub fn is_link(text: &str) -> bool {
+        sgf::start(text).is_none() && link::start(text).is_some()
+    }
+
+    /// The entries alone, in few words: as a list if the players took turns, and else as SGF.
+    pub fn to_brief(&self) -> String {
+        let is_listed = |(number, step): (usize, &Step)| {
+            step.colour == self.position_after(number).to_move()
+                && !matches!(step.action, Action::SetUp(_))
+        };
+        if self.steps().iter().enumerate().all(is_listed) {
+            let name = |step: &Step| step.action.name(self.board(), Coordinates::Standard);
+            return self.steps().iter().map(name).collect::<Vec<_>>().join(",");
+        }
+        let mut bare = Record::new(self.board());
+        for Step { colour, action, .. } in self.steps() {
+            bare.push(*colour, action.clone()).expect("it has been played before");
+        }
+        bare.to_sgf().replace('\n', "")
     }
 }
 

@@ -43,6 +43,7 @@ pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
 
     // trmph writes a swap as the first cell again.
     let mut record = list.play(header.len(), game, hints, !address.contains("hexworld"))?;
+    record.swap_rule = Some(true);
     record.note_unread("what follows the comma", if is_strange { flags } else { "" });
     record.note_unread("the link", &text[..start]);
     record.note_unread("the link", &text[end..]);

@@ -145,7 +145,7 @@ impl<'a> List<'a> {
                         let action = Action::parse(word, &board, hints.coordinates);
                         let action = action.map_err(|error| match hints.game {
                             Some(_) => error,
-                            None => anyhow!("{error} (--game names another board)"),
+                            None => anyhow!("{error}{}", crate::advice::ANOTHER_BOARD),
                         })?;
                         let swaps =
                             repeats_swap && record.may_swap() && record.steps()[0].action == action;

@@ -81,6 +81,8 @@ pub struct Record {
     pub players: [String; 2],
     /// The result that the record states.
     pub stated_result: Option<Outcome>,
+    /// Whether the swap rule was on, if the record or its source says.
+    pub swap_rule: Option<bool>,
     /// What somebody said about the whole game.
     pub comment: String,
     /// What the reader left out, for the user to hear of.
@@ -98,6 +100,7 @@ impl Record {
             steps: Vec::new(),
             players: Default::default(),
             stated_result: None,
+            swap_rule: None,
             comment: String::new(),
             notes: Vec::new(),
             has_lost_letters: false,
@@ -181,8 +184,24 @@ impl Record {
 
     /// Whether the only thing that has happened is Black's first move.
     pub fn may_swap(&self) -> bool {
-        matches!(&self.steps[..], [Step { colour: Colour::Black, action: Action::Stone(_), position, .. }]
+        self.may_swap_after(self.steps.len())
+    }
+
+    /// The same after the first `steps` entries.
+    pub fn may_swap_after(&self, steps: usize) -> bool {
+        matches!(&self.steps[..steps], [Step { colour: Colour::Black, action: Action::Stone(_), position, .. }]
             if position.outcome().is_none())
+    }
+
+    /// The swap, if there was one.
+    pub fn swap(&self) -> Option<&Action> {
+        let second = self.steps.get(1).map(|step| &step.action);
+        second.filter(|action| matches!(action, Action::SwapPieces | Action::SwapSides))
+    }
+
+    /// Whether the swap rule was on, if that is known.
+    pub fn has_swap_rule(&self) -> Option<bool> {
+        self.swap().map(|_| true).or(self.swap_rule)
     }
 
     /// Whether the players have changed colours.

@@ -120,6 +120,10 @@ pub struct Analyze {
     /// How Y's cells are named: standard, or hexgui for the apex in row 1
     #[arg(long, default_value = "standard")]
     pub coordinates: Coordinates,
+    /// The game's swap rule: off, pieces or sides [default: on for a link, a Little Golem game and
+    /// a record that has a swap]
+    #[arg(long)]
+    pub swap: Option<Swap>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

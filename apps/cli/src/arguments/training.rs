@@ -108,10 +108,10 @@ pub struct Games {
 pub struct Export {
     /// The model to write
     pub model: String,
-    /// The file to write, ending in .safetensors or .onnx
+    /// The file to write, ending in .safetensors, .onnx, or .html for a page that plays
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// Write a .safetensors file in 16 bits, at half the size
+    /// Write the weights of a .safetensors or .html file in 16 bits, at half the size
     #[arg(long)]
     pub half: bool,
 }

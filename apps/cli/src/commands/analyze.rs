@@ -53,13 +53,14 @@ fn check_outputs(source: &Path, record: &Record, Analyze { svg, sgf, .. }: &Anal
 }
 
 pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
-    let Analyze { record: words, game, model, thought, coordinates, json, svg, sgf, compute } =
+    let Analyze { record: words, game, model, thought, coordinates, swap, json, svg, sgf, compute } =
         arguments;
     let named = model.as_deref().map(models::load).transpose()?;
     let usual_game = named.iter().flatten().map(|model| model.game).next();
     let source = words.join(" ");
     let record = record(&source, Hints { game: *game, usual_game, coordinates: *coordinates })?;
     check_outputs(Path::new(&source), &record, arguments).map_err(report::usage)?;
+    swap.iter().try_for_each(|swap| swap.check(record.board())).map_err(report::usage)?;
     let game = record.board().game();
     let model = named.map_or_else(|| models::load_or_shipped(None, game), Ok)?;
     model.iter().try_for_each(|model| model.check_plays(game))?;
@@ -68,7 +69,7 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let mut bot = super::brain(model, compute, backends)?.bot(record.board())?;
     let (effort, display) = (thought.effort().unwrap_or(Effort::visits(1000)), Display::new(true));
     let progress = |done| display.update(done, format!("{:.0}% reviewed", 100.0 * done), &[]);
-    let review = bot.review(&record, |_| effort, progress)?;
+    let review = bot.review(&record, *swap, |_| effort, progress)?;
     drop(display);
     // The files are written even if the reader of the results has left.
     let printed = report::print_either(*json, &review);
@@ -76,7 +77,7 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
         files::write(path, hexzero_pictures::review_sheet(&review, &record))?;
     }
     if let Some(path) = sgf {
-        files::write(path, review.annotate(&record).to_sgf())?;
+        files::write(path, hexzero_engine::annotate(&record, &review.remarks(&record)).to_sgf())?;
     }
     printed
 }

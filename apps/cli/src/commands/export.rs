@@ -8,12 +8,16 @@ use crate::{files, models, report};
 
 pub fn run(Export { model, output, half }: &Export) -> Result<()> {
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    let encode = match extension.to_str() {
+    let encode: fn(&Model) -> Result<Vec<u8>> = match extension.to_str() {
         Some("safetensors") if *half => Model::to_half_bytes,
-        Some("onnx") if *half => return Err(report::usage("--half is for .safetensors files")),
+        Some("onnx") if *half => {
+            return Err(report::usage("--half is for .safetensors and .html files"));
+        }
         Some("safetensors") => Model::to_bytes,
         Some("onnx") => Model::to_onnx,
-        _ => return Err(report::usage("the file's name must end in .safetensors or .onnx")),
+        Some("html" | "htm") if *half => |model| Ok(hexzero_web::export(model, true)?.into()),
+        Some("html" | "htm") => |model| Ok(hexzero_web::export(model, false)?.into()),
+        _ => return Err(report::usage("the file's name must end in .safetensors, .onnx or .html")),
     };
     let model =
         models::load(model)?.context("none has no network to export: name a run or a file")?;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hexzero_engine::{Bot, Swap, win_rate};
 use hexzero_games::{Board, Cell, Colour, Game, MoveError, Outcome};
 use hexzero_records::{Action, Coordinates, Hints, Record};
-use hexzero_search::{Effort, Purpose};
+use hexzero_search::Effort;
 use hexzero_strategies::Strategy;
 
 use super::Backends;
@@ -86,13 +86,24 @@ impl Sitting {
     }
 
     fn hint(&mut self) -> Result<()> {
-        let found =
-            self.bot.thinker.think(self.record.position(), self.effort, Purpose::Analysis)?;
-        let best = || found.candidates.iter().zip('1'..='3');
-        self.draw(&best().map(|(candidate, digit)| (candidate.cell, digit)).collect())?;
-        best().try_for_each(|(candidate, digit)| {
-            let line = Coordinates::Standard.names(self.record.board(), &candidate.line);
-            print(format!("{digit}: wins {:.0}% with {line}", 100.0 * win_rate(candidate.value)))
+        let (board, steps) = (self.record.board(), self.record.steps().len());
+        let counsel = self.bot.advise(&self.record, steps, self.effort, self.swap)?;
+        let best = || counsel.choices.iter().zip('1'..='3');
+        let on_board = best().filter_map(|(choice, digit)| match choice.line[0] {
+            Action::Stone(cell) => Some((cell, digit)),
+            _ => None,
+        });
+        self.draw(&on_board.collect())?;
+        if !counsel.first_moves.is_empty() {
+            print("Your opponent may swap, so these are the fairest moves, not the strongest.")?;
+        }
+        best().try_for_each(|(choice, digit)| {
+            let word = |action: &Action| match action {
+                Action::Stone(_) => action.name(board, Coordinates::Standard),
+                _ => "swap".into(),
+            };
+            let line = choice.line.iter().map(word).collect::<Vec<_>>().join(" ");
+            print(format!("{digit}: wins {:.0}% with {line}", 100.0 * win_rate(choice.value)))
         })
     }
 
@@ -155,6 +166,7 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
         None => {
             let mut record = Record::new(&board);
             record.players[began_as.opponent().index()] = "hexzero".into();
+            record.swap_rule = (*swap != Swap::Off).then_some(true);
             record
         }
     };

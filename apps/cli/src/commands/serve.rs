@@ -3,6 +3,7 @@
 use std::net::{SocketAddr, TcpListener};
 
 use anyhow::{Context, Result};
+use hexzero_desk::Desk;
 use hexzero_games::Game;
 use hexzero_store::Run;
 use hexzero_web::Site;
@@ -39,6 +40,6 @@ pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
         .with_context(|| format!("cannot listen on {address}: choose another --port or --host"))?;
     report::print(format!("http://{}/", listener.local_addr()?))?;
     report::say("open that address in a browser; Ctrl-C stops the server");
-    Site { game, brain, models: Box::new(models), run, host_names: allow_host.clone() }
-        .serve(listener)
+    let desk = Desk::new(game, brain, Box::new(models));
+    Site { desk, run, host_names: allow_host.clone() }.serve(listener)
 }

@@ -72,6 +72,11 @@ impl Dialect {
         })
     }
 
+    /// Whether the file is Little Golem's.
+    pub fn is_little_golems(&self) -> bool {
+        self.opens_with_white && !self.calls_the_first_white
+    }
+
     /// Tags the first player's moves `B`, and gives each swap the word for what it does.
     pub fn correct_moves(&self, tree: &mut Tree, board: &Board) {
         let properties = tree.0.iter_mut().flat_map(|node| &mut node.properties);
@@ -205,8 +210,8 @@ fn is_little_golems_hex(tree: &Tree, hints: Hints) -> Result<bool> {
 fn doubt(sign: &str, hints: Hints) -> Result<bool> {
     ensure!(
         hints.game.is_some(),
-        "the record seems to be of another game: it has no GM[11], and {sign}. If it is Hex, name \
-         its game, as with --game hex:N"
+        "the record seems to be of another game: it has no GM[11], and {sign}. If it is Hex, {}",
+        crate::advice::NAME_THE_GAME
     );
     Ok(false)
 }

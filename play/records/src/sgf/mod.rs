@@ -1,6 +1,7 @@
 //! SGF, as HexGui, the Olympiads, Little Golem and Morat write it.
 
 mod dialect;
+mod study;
 mod syntax;
 mod tree;
 mod write;
@@ -12,11 +13,14 @@ use hexzero_games::{Board, Cell, Colour, Outcome, Point};
 
 use crate::{Action, Coordinates, Hints, Record, place};
 use dialect::Dialect;
+pub use study::{Branch, Line, Study};
 pub use syntax::start;
 use tree::{Node, Property, Tree};
 
 /// The most cells that a game's set-up may name. A few bytes can name a whole board.
 const MOST_SET_UP: usize = 1_000_000;
+/// The property that says whether the swap rule is `on` or `off`. SGF has none of its own.
+const SWAP_RULE: &str = "SWAP";
 
 /// The file that a record was read from, so that nothing of it is lost in writing it again.
 #[derive(Clone, Debug)]
@@ -46,6 +50,13 @@ fn mover(property: &Property) -> Colour {
     Colour::BOTH[usize::from(property.name == "W")]
 }
 
+fn stated_result(tree: &Tree) -> Option<Outcome> {
+    match tree.word("RE").split('+').next() {
+        Some("0" | "draw") => Some(Outcome::Draw),
+        winner => winner.and_then(|winner| winner.parse().ok()).map(Outcome::Win),
+    }
+}
+
 pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
     let (mut tree, after) = syntax::game(text, start)?;
     let dialect = Dialect::of(text, &tree, hints)?;
@@ -55,12 +66,16 @@ pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
     let mut record = Record::new(&board);
     let name = |name| Some(tree.find(name)?.texts().next()?.trim().to_owned());
     record.players = ["PB", "PW"].map(|player| name(player).unwrap_or_default());
-    record.stated_result = match tree.word("RE").split('+').next() {
-        Some("0" | "draw") => Some(Outcome::Draw),
-        winner => winner.and_then(|winner| winner.parse().ok()).map(Outcome::Win),
+    record.stated_result = stated_result(&tree);
+    record.swap_rule = match tree.word(SWAP_RULE).as_str() {
+        "on" => Some(true),
+        "off" => Some(false),
+        _ => dialect.is_little_golems().then_some(true),
     };
-    let mut reader = Reader { text, coordinates: dialect.coordinates, set_up_cells: 0 };
-    let nodes = reader.main_line(&tree, &mut record)?;
+    let mut reader = Reader { text: Some(text), coordinates: dialect.coordinates, set_up_cells: 0 };
+    let (mut steps, mut nodes) = (Vec::new(), Vec::new());
+    reader.play(tree.line(0), &mut record, &mut steps)?;
+    steps.into_iter().enumerate().for_each(|(node, steps)| nodes.resize(steps, node));
     if syntax::start(after).is_some() {
         record.notes.push("only the first game of the file is read".into());
     } else {
@@ -75,17 +90,23 @@ pub fn read(text: &str, start: usize, hints: Hints) -> Result<Record> {
 }
 
 struct Reader<'a> {
-    text: &'a str,
+    /// The file, if the user has it to look a fault up in.
+    text: Option<&'a str>,
     coordinates: Coordinates,
     set_up_cells: usize,
 }
 
 impl Reader<'_> {
-    /// Plays the main line, and returns the node of each step.
-    fn main_line(&mut self, tree: &Tree, record: &mut Record) -> Result<Vec<usize>> {
-        let mut movers = tree.main_line().filter(|found| found.is_move()).map(mover).peekable();
-        let mut nodes = Vec::new();
-        for (index, node) in tree.line(0).enumerate() {
+    /// Plays a line, and notes in `steps` how many the record has after each node.
+    fn play<'n>(
+        &mut self,
+        line: impl Iterator<Item = &'n Node> + Clone,
+        record: &mut Record,
+        steps: &mut Vec<usize>,
+    ) -> Result<()> {
+        let properties = line.clone().flat_map(|node| &node.properties);
+        let mut movers = properties.filter(|found| found.is_move()).map(mover).peekable();
+        for node in line {
             self.set_up(record, node, movers.peek().copied())?;
             for property in node.properties.iter().filter(|property| property.is_move()) {
                 movers.next();
@@ -94,14 +115,14 @@ impl Reader<'_> {
                     .and_then(|action| record.push(mover(property), action))
                     .with_context(|| format!("{} (move {number})", self.place(property)))?;
             }
-            nodes.resize(record.steps().len(), index);
+            steps.push(record.steps().len());
             record.add_comment(&node.comment());
         }
-        Ok(nodes)
+        Ok(())
     }
 
     fn place(&self, property: &Property) -> String {
-        place(self.text, property.offset)
+        self.text.map_or("in this variation".into(), |text| place(text, property.offset))
     }
 
     /// Adds a node's set-up stones and its player to move, if they change anything. After stones

@@ -19,7 +19,7 @@ fn set_up(node: &mut Node, board: &Board, changes: &[(Cell, Option<Colour>)]) {
     }
 }
 
-fn node_of(step: &Step, board: &Board) -> Node {
+pub fn node_of(step: &Step, board: &Board) -> Node {
     let mut node = Node::default();
     match &step.action {
         Action::SetUp(changes) => {
@@ -61,6 +61,33 @@ pub fn describe(tree: &mut Tree, board: &Board) {
     tree.0[0].properties.splice(0..0, root.properties);
 }
 
+pub fn set_result(tree: &mut Tree, result: Option<Outcome>) {
+    let result = result.map_or(String::new(), |result| match result {
+        Outcome::Win(colour) => format!("{}+", tag(colour)),
+        Outcome::Draw => "0".into(),
+    });
+    tree.set("RE", &result);
+}
+
+pub fn set_swap_rule(tree: &mut Tree, is_on: bool) {
+    tree.set(super::SWAP_RULE, if is_on { "on" } else { "off" });
+}
+
+/// A tree as text. It names another writer if the one that it has would mean another swap.
+pub fn game(mut tree: Tree, board: &Board) -> String {
+    let swaps_pieces = (tree.0.iter().flat_map(|node| &node.properties))
+        .any(|property| property.is_move() && property.values[0] == "swap-pieces");
+    if swaps_pieces && stated_swap(&tree, board.game()) == Some(Action::SwapSides) {
+        tree.set("AP", WRITER);
+    }
+    tree.to_string()
+}
+
+/// A game with the text that stood before and after it.
+pub fn file([before, after]: &[String; 2], game: &str) -> String {
+    format!("{before}{game}\n{after}").trim_end().to_owned() + "\n"
+}
+
 impl Record {
     /// The record as SGF, with HexGui's coordinates. One that was read from SGF keeps all that the
     /// file held, and moves that were taken back since stay as a variation.
@@ -87,9 +114,7 @@ impl Record {
             }
             Some(left) => left - 1,
         };
-        let game = self.completed(tree, end, whole, whole < nodes.len());
-        let [before, after] = &source.around;
-        format!("{before}{game}\n{after}").trim_end().to_owned() + "\n"
+        file(&source.around, &self.completed(tree, end, whole, whole < nodes.len()))
     }
 
     fn first_node(&self) -> Tree {
@@ -115,20 +140,15 @@ impl Record {
         // A result goes with the moves that led to it.
         let left_result = tree.find("RE").filter(|_| has_left).cloned();
         if !line.is_empty() || tree.find("RE").is_none() {
-            let result = self.result().map_or(String::new(), |result| match result {
-                Outcome::Win(colour) => format!("{}+", tag(colour)),
-                Outcome::Draw => "0".into(),
-            });
-            tree.set("RE", &result);
+            set_result(&mut tree, self.result());
+        }
+        // A swap speaks for itself.
+        if let Some(is_on) = self.swap_rule.filter(|_| self.swap().is_none()) {
+            set_swap_rule(&mut tree, is_on);
         }
         let left = end + line.len() + 1;
         tree.branch(end, line);
         left_result.into_iter().for_each(|result| tree.0[left].properties.push(result));
-        let swaps_pieces = (tree.0.iter().flat_map(|node| &node.properties))
-            .any(|property| property.is_move() && property.values[0] == "swap-pieces");
-        if swaps_pieces && stated_swap(&tree, self.board().game()) == Some(Action::SwapSides) {
-            tree.set("AP", WRITER);
-        }
-        tree.to_string()
+        game(tree, self.board())
     }
 }

@@ -152,7 +152,7 @@ fn priors(position: &Position, cells: Vec<Cell>, logits: &[f32], temperature: f3
     }
     moves.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let top = moves.last().map_or(0.0, |best| best.0);
-    moves.iter_mut().for_each(|(logit, _)| *logit = ((*logit - top) / temperature).exp());
+    moves.iter_mut().for_each(|(logit, _)| *logit = libm::expf((*logit - top) / temperature));
     let total: f32 = moves.iter().map(|(weight, _)| weight).sum();
     moves.iter().map(|&(weight, cell)| Untried::new(cell, weight / total)).collect()
 }

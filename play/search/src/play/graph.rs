@@ -151,7 +151,7 @@ impl Graph {
         let node = self.node(id);
         let total: u32 = node.edges.iter().map(|e| e.visits + u32::from(e.waiting)).sum();
         let total = total as f32;
-        let exploration = style.exploration + style.growth * (total / 500.0).ln_1p();
+        let exploration = style.exploration + style.growth * libm::log1pf(total / 500.0);
         let reach = exploration * (total + 0.01).sqrt();
         let score = |cell, value: f32, prior: f32, visits: f32| match urgent.contains(&cell) {
             true => value + URGENCY + reach * prior.max(URGENCY) / (1.0 + visits),

@@ -1,7 +1,8 @@
 //! The search for play: PUCT on a graph that several threads share and that outlives a move.
 //!
 //! Self-play's Gumbel search must know its budget beforehand and start from a bare root. This one
-//! can stop at any moment, and goes on from what it knows.
+//! can stop at any moment, and goes on from what it knows. Its exponentials are `libm`'s, so
+//! that it gives the same digits on every system.
 
 mod expander;
 mod findings;
@@ -100,7 +101,7 @@ impl Thinker {
         ensure!(position.outcome().is_none(), MoveError::GameOver);
         let (value, mut policy) = self.expanders[0].opinions(&[position])?.remove(0);
         let top = policy.iter().copied().fold(f32::MIN, f32::max);
-        policy.iter_mut().for_each(|logit| *logit = (*logit - top).exp());
+        policy.iter_mut().for_each(|logit| *logit = libm::expf(*logit - top));
         let total: f32 = policy.iter().sum();
         policy.iter_mut().for_each(|share| *share /= total);
         Ok((value, policy))

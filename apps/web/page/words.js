@@ -1,0 +1,88 @@
+// What the page says about the game on the board.
+
+import { capital, percent } from "./elements.js";
+
+/** @typedef {import("./table.js").Table} Table */
+
+/** A smaller loss than this is within the noise of a review, so no better move is named. */
+export const NOTABLE = 0.03;
+
+/** @type {Record<string, string>} */
+const WORDS = { "swap-pieces": "swap", "swap-sides": "swap", resign: "resigns", pass: "passes", "set-up": "set-up" };
+
+/** @type {(move: string) => string} */
+export const moveName = (move) => WORDS[move] ?? move;
+
+/** @type {(colour: string) => string} */
+const other = (colour) => (colour === "black" ? "White" : "Black");
+
+/** @type {(table: Table) => string} */
+export const title = ({ study, session }) => {
+  const isSwapped = study.nodes.slice(0, 4).some(({ move, parent }, node) => move === "swap-sides" && parent === node - 1);
+  const [black, white] = isSwapped ? study.players.toReversed() : study.players;
+  const names = black || white ? `: ${black || "?"} (Black) against ${white || "?"} (White)` : "";
+  const result = study.result === "draw" ? "a draw" : `${capital(study.result ?? "")} won`;
+  return `${study.title}${names}${study.result && !session.isOwn ? `, ${result}` : ""}`;
+};
+
+/** @type {(table: Table) => string} */
+export const status = ({ study, person, mayMove, isBotsTurn, isThinking }) => {
+  const { winner, to_move: mover, has_resigned: hasResigned } = study;
+  if (winner === "draw") return "A draw.";
+  if (winner && person) {
+    if (winner === person) return `You win, as ${capital(winner)}.`;
+    return hasResigned ? "You resigned, so hexzero wins." : `hexzero wins, as ${capital(winner)}.`;
+  }
+  if (winner && hasResigned) return `${other(winner)} resigned, so ${capital(winner)} wins.`;
+  if (winner) return `${capital(winner)} wins.`;
+  if (!person) return `${capital(mover)} to move.`;
+  if (mayMove) return `Your move, as ${capital(mover)}.`;
+  if (!isBotsTurn) return "hexzero was to move here.";
+  return isThinking ? "hexzero is thinking…" : "hexzero has not moved.";
+};
+
+/**
+ * The swap rule, while it matters.
+ * @type {(table: Table) => string}
+ */
+export const swapNotice = ({ study, path, person, session, mayMove }) => {
+  const [first, second, ...later] = path.map((node) => study.nodes[node].move).filter(Boolean);
+  if (study.winner) return "";
+  if (!first && study.swap_rule) {
+    return "The swap rule is on: the second player may take over the first stone. So a fair opening is better than a strong one.";
+  }
+  if (study.swap && mayMove) return `${person ? "You" : "White"} may swap: take over ${first} in place of playing a stone.`;
+  if (!second?.startsWith("swap") || later.length > (person && session.began === "white" ? 1 : 0)) return "";
+  const who = person ? (session.began === "white" ? "You" : "hexzero") : "The second player";
+  if (second === "swap-sides") return `${who} swapped, and took over ${first} as Black. The players have changed colours.`;
+  const now = study.stones.white.length === 1 && study.stones.white[0] !== first ? `, mirrored to ${study.stones.white[0]}` : "";
+  return `${who} swapped, and took over the first stone. Black's ${first} is now White's${now}, and Black moves again.`;
+};
+
+/** @type {(move: import("./types.js").Reviewed) => string} */
+export const verdict = ({ colour, move, win_rate: rate, mistake, loss, best, best_win_rate: bestRate }) => {
+  const who = capital(colour);
+  if (move === "resign") return `${who} resigned, with a chance of ${percent(rate)} on the board.`;
+  const did = { swap: "swapped", passes: "passed", "set-up": "moves from this set-up" }[moveName(move)] ?? `played ${move}`;
+  const played = `${who} ${did}, for a chance of ${percent(rate)}.${mistake ? " A mistake." : ""}`;
+  if (!best || loss < NOTABLE) return played;
+  return `${played} Better was ${best.startsWith("swap") ? "to swap" : best}, with ${percent(bestRate ?? 0)}.`;
+};
+
+/** @type {(table: Table) => string} */
+export const legend = ({ overlay, analysis, study }) => {
+  if (!overlay || !analysis) return "";
+  if (overlay === "policy") return "How likely the bot is to pick each cell before it looks ahead, in percent.";
+  if (analysis.swap_map.length) {
+    return "Black's chance in percent after each first move, if White does not swap. White should swap those above 50. The ringed ones are the fairest.";
+  }
+  return `${capital(study.to_move)}'s chance of winning after each move, in percent. The blue one is best, green ones are close to it, and red ones are mistakes.`;
+};
+
+/** @type {(table: Table) => string} */
+export const chance = ({ overlay, analysis, study }) => {
+  if (overlay !== "moves") return "";
+  if (!analysis) return "Looking…";
+  const effort = `${analysis.visits.toLocaleString("en")} ${analysis.visits === 1 ? "position" : "positions"} seen`;
+  return `${capital(study.to_move)}'s chance is ${percent(analysis.win_rate)}, from ${effort}.`;
+};

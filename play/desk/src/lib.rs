@@ -1,0 +1,59 @@
+//! The answers to the web page's questions, for the server and for an exported page alike. Each
+//! question holds a whole record. `docs/page.md` lists their fields.
+//!
+//! This crate is internal to hexzero and its API may change in any release.
+
+mod about;
+mod analysis;
+mod request;
+mod searches;
+mod study;
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use hexzero_engine::{Bot, Brain, stone_names};
+use hexzero_games::{Board, Colour, Game, Position};
+use hexzero_model::Model;
+use serde_json::{Value, json};
+
+pub use request::Request;
+pub use study::StudyRequest;
+
+/// The model for each game, if there is one.
+pub type Models = Box<dyn Fn(Game) -> Result<Option<Model>> + Send + Sync>;
+
+/// What answers the questions.
+pub struct Desk {
+    game: Game,
+    brain: Brain,
+    models: Models,
+    bots_made: AtomicU64,
+    /// The searches that viewers are watching, the newest last.
+    watched: Mutex<Vec<analysis::Watched>>,
+}
+
+impl Desk {
+    /// A desk whose page starts with `game`. The brain's own network is not used.
+    pub fn new(game: Game, brain: Brain, models: Models) -> Desk {
+        Desk { game, brain, models, bots_made: AtomicU64::new(0), watched: Mutex::default() }
+    }
+
+    /// A player that has one of `parts` equal shares of the memory.
+    fn bot(&self, board: &Board, parts: usize, seed: Option<u64>) -> Result<Bot> {
+        let mut brain = self.brain.clone();
+        brain.weights = (self.models)(board.game())?.map(|model| Arc::new(model.weights));
+        // Another seed shows the net other symmetries, so that games differ. In a browser the
+        // hash is fixed, and the brain's seed is what varies.
+        let count = self.bots_made.fetch_add(1, Ordering::Relaxed);
+        brain.seed = seed.unwrap_or_else(|| RandomState::new().hash_one((brain.seed, count)));
+        brain.style.megabytes = brain.style.megabytes.div_ceil(parts);
+        brain.bot(board)
+    }
+}
+
+fn stones(position: &Position) -> Value {
+    json!({ "black": stone_names(position, Colour::Black), "white": stone_names(position, Colour::White) })
+}

@@ -1,0 +1,55 @@
+"""The engine of an exported page. It is kept built, so that no user needs a WebAssembly target."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import cargo, wasm
+from .messages import SetupError, say
+
+PACKAGE = "hexzero-wasm"
+PROGRAM = cargo.REPOSITORY / "apps/web/engine/hexzero.wasm"
+RECORD = PROGRAM.with_name("sources.sha256")
+
+
+def fingerprint() -> str:
+    """A hash of the engine's own sources, and of the versions of the crates that it uses."""
+    arguments = ["--package", PACKAGE, "--target", wasm.TARGET, "--edges=normal", "--prefix=none"]
+    digest = hashlib.sha256()
+    tree = cargo.output("tree", "--locked", *arguments)
+    for name, folder in sorted(set(re.findall(r"^(\S+ \S+)(?: \((/.*?)\))?", tree, re.MULTILINE))):
+        digest.update(name.encode())
+        for path in sorted(Path(folder, "src").rglob("*") if folder else []):
+            digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.hexdigest() + "\n"
+
+
+def check() -> None:
+    if RECORD.read_text(encoding="utf-8") != fingerprint():
+        raise SetupError(f"{PROGRAM.name} is older than its sources. Run scripts/build-wasm.")
+    say(f"{PROGRAM.name} is up to date")
+
+
+def build() -> None:
+    environment = wasm.environment()
+    metadata = json.loads(
+        cargo.output("metadata", "--locked", "--format-version=1", "--filter-platform", wasm.TARGET)
+    )
+    # Messages of panics name source files, and must not name the folders of whoever built them.
+    downloaded = (package for package in metadata["packages"] if package["source"])
+    folders = {Path(package["manifest_path"]).parents[1] for package in downloaded}
+    sysroot = subprocess.check_output(["rustc", "--print=sysroot"], env=environment, text=True)
+    flags = [f"--remap-path-prefix={folder}=" for folder in [*folders, sysroot.strip()]]
+    environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(["-Ctarget-feature=+simd128", *flags])
+    command = ["cargo", "build", "--locked", "--profile=wasm", "--target", wasm.TARGET]
+    if subprocess.call([*command, "--package", PACKAGE], cwd=cargo.REPOSITORY, env=environment):
+        raise SetupError("the build failed. Fix what cargo reports above, then run this again.")
+    built = Path(metadata["target_directory"], wasm.TARGET, "wasm", "hexzero_wasm.wasm")
+    shutil.copyfile(built, PROGRAM)
+    RECORD.write_text(fingerprint(), encoding="utf-8")
+    say(f"wrote {PROGRAM}: {PROGRAM.stat().st_size:,} bytes")
