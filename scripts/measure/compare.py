@@ -114,6 +114,20 @@ class Comparison:
             self.beside_forward(f"hex:{side}", "6x32", "0.85x")
             self.beside_pytorch(side, "6x32", "1.5x")
 
+    def browser(self) -> None:
+        graph = self.folder / "shipped.onnx"
+        for file in [graph, graph.with_suffix(".html")]:
+            self.hexzero.run("export", "shipped:hex", "-o", file)
+        for side in [11, 19]:
+            arguments = ["--side", side, "--rounds", self.rounds, "--seconds", self.seconds]
+            found = peers.trials(tools.ensure() / "python", "browser", "--model", graph, *arguments)
+            rates = {way: rate for rate, way in found}
+            seconds, mine = rates.pop("first move"), rates.pop("hexzero")
+            way, theirs = next(iter(rates.items()))
+            name, beside = f"forward in Chromium, hex:{side}", f"{theirs:,.0f} ONNX Runtime Web, {way}"
+            row(name, f"{mine:,.0f}", beside, f"{mine / theirs:.2f}x", "1.5x")
+        row("an exported page's first move", "", "", f"{seconds:.2f} s", "2")
+
     def kernel(self) -> None:
         best = self.bench("rules")["kernel"]
         for kernel in dict.fromkeys([best, "avx2"] if best != "portable" else []):
@@ -197,6 +211,7 @@ PARTS = {
     "run": Comparison.run,
     "sizes": Comparison.sizes,
     "large": Comparison.large,
+    "browser": Comparison.browser,
     "memory": Comparison.memory,
 }
 

@@ -22,7 +22,7 @@ def check_same_answers(hexzero, page, model, games):
     address = address.stdout.readline().strip()
     page.goto(export_page(hexzero, page, model))
     for game in games:
-        for seed, record in enumerate(["", "b2", "a3 c1", "b1 a2 c2 b3"]):
+        for seed, record in enumerate(["", "c3", "d2 c4", "e2 d3 b4 c5"]):
             for visits in [1, 60]:
                 question = {"game": game, "record": record, "visits": visits, "seed": seed}
                 assert page.evaluate(ASK, question) == ask_server(address, question)

@@ -270,6 +270,7 @@ def test_a_link_is_its_own_game_and_a_reopened_y_names_no_other_cells(address, p
 def test_a_large_board_stands_upright_on_a_phone_and_takes_two_taps(site, page):
     page.goto(site)
     new_game(page, "hex:19", side="both")
+    page.mouse.move(0, 0)
     box = page.locator("#board").bounding_box()
     assert box["height"] > 0.75 * 720
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
