@@ -1,4 +1,4 @@
-//! A review that is written back destroys nothing.
+//! A review knows the swap rule, and destroys nothing when it is written back.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -74,4 +74,45 @@ fn a_game_that_is_loaded_played_on_and_saved_keeps_its_variations() {
     folder.converse("play hex:5 --load v.sgf --colour white --visits 2", "b4\nsave v.sgf\n");
     let saved = fs::read_to_string(folder.path("v.sgf")).unwrap();
     assert!(["EV[club]", "C[mine]\n;W[b4]", "side line"].iter().all(|kept| saved.contains(kept)));
+}
+
+#[test]
+fn a_missed_swap_is_a_mistake_only_under_the_rule() {
+    // On 3x3, b2 wins for whoever has it.
+    let folder = Folder::new();
+    let second = |words: &str| folder.json(&format!("analyze {words}"))["moves"][1].clone();
+    for (words, best) in [
+        ("--game hex:3 b2 a1 --swap pieces", "swap-pieces"),
+        ("--game hex:3 b2 a1 --swap sides", "swap-sides"),
+        ("https://hexworld.org/board/#3c1,b2a1", "swap-pieces"),
+    ] {
+        let missed = second(words);
+        assert!(missed["mistake"] == true && missed["best"] == best, "{words}: {missed}");
+    }
+    for words in ["--game hex:3 b2 a1", "--game hex:3 b2 swap", "'#3,b2a1' --swap off"] {
+        assert_eq!(second(words)["loss"], 0.0, "{words}");
+    }
+    assert_eq!(second("--game hex:3 a1 swap")["mistake"], true);
+    for (rule, black_wins) in [("pieces", 0.0), ("sides", 1.0)] {
+        let first = &folder.json(&format!("analyze --game hex:3 b2 --swap {rule}"))["moves"][0];
+        assert!(first["win_rate"] == 0.0 && first["black_win_rate"] == black_wins, "{first}");
+    }
+}
+
+#[test]
+fn under_the_rule_the_fairest_opening_is_advised_and_not_the_strongest() {
+    let folder = Folder::new();
+    let first =
+        |words: &str| folder.json(&format!("analyze {words} --threads 1"))["moves"][0].clone();
+    let strong = first("f6 --swap pieces");
+    assert_eq!(strong["mistake"], true);
+    assert_eq!(first(&format!("{} --swap pieces", strong["best"].as_str().unwrap()))["loss"], 0.0);
+    assert_eq!(first("--game hex:3 a1 --swap off")["mistake"], true);
+    assert_eq!(first("--game hex:3 a1")["mistake"], false);
+
+    let shown = folder.converse("play hex:3 --swap pieces --visits 500", "hint\n");
+    assert!(shown.contains("the fairest moves") && shown.contains("1: wins 0%"), "{shown}");
+    folder.write("b2.sgf", "(;GM[11]SZ[3];B[b2])");
+    let hinted = "play hex:3 --swap pieces --colour white --load b2.sgf --visits 500";
+    assert!(folder.converse(hinted, "hint\n").contains("1: wins 100% with swap"));
 }

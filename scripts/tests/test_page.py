@@ -169,7 +169,7 @@ def test_the_swap_is_advised_and_explained(site, page):
     expect(page.locator("#legend")).to_contain_text("fairest")
     expect(cell(page, "d4")).not_to_have_class(re.compile("best"))
     cell(page, "e3").click()
-    expect(page.locator("#swap-notice")).to_contain_text("e3 is now White's, mirrored to c5")
+    expect(page.locator("#opening")).to_contain_text("e3 is now White's, mirrored to c5")
     page.goto(f"{site}#game=hex:7&swap=on&moves=d4,a1")
     expect(page.locator("#verdict")).to_contain_text("A mistake. Better was to swap")
     page.click("#previous")
@@ -271,8 +271,6 @@ def test_a_large_board_stands_upright_on_a_phone_and_takes_two_taps(site, page):
     page.goto(site)
     new_game(page, "hex:19", side="both")
     page.mouse.move(0, 0)
-    box = page.locator("#board").bounding_box()
-    assert box["height"] > 0.75 * 720
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     cell(page, "j10").tap()
     expect(page.locator("#pointed")).to_have_text("j10, tap again")
@@ -283,6 +281,7 @@ def test_a_large_board_stands_upright_on_a_phone_and_takes_two_taps(site, page):
     assert cell(page, "j10").bounding_box()["width"] > 38
     cell(page, "j10").tap()
     expect(moves(page)).to_have_count(2)
+    assert page.locator("#board").bounding_box()["height"] > 0.75 * 720
 
 
 def test_a_run_shows_its_curves_and_games_and_keeps_the_focus(hexzero, page):

@@ -88,8 +88,8 @@ export const show = (table) => {
   write("title", words.title(table));
   write("status", words.status(table));
   find("status", HTMLElement).dataset.colour = study.winner ?? study.to_move;
-  write("goal", drawing.goal);
-  write("swap-notice", words.swapNotice(table));
+  write("goal", isPlaying && !study.here ? "" : drawing.goal);
+  write("opening", words.opening(table));
   write("notes", [drawing.caveat, ...table.notes].flatMap((note) => (note ? `${capital(note)}.` : [])).join(" "));
   write("comment", study.comment);
   write("legend", words.legend(table));

@@ -42,14 +42,15 @@ export const status = ({ study, person, mayMove, isBotsTurn, isThinking }) => {
 };
 
 /**
- * The swap rule, while it matters.
+ * The goal and the swap rule, as a game opens.
  * @type {(table: Table) => string}
  */
-export const swapNotice = ({ study, path, person, session, mayMove }) => {
+export const opening = ({ study, path, person, session, mayMove, drawing }) => {
   const [first, second, ...later] = path.map((node) => study.nodes[node].move).filter(Boolean);
   if (study.winner) return "";
-  if (!first && study.swap_rule) {
-    return "The swap rule is on: the second player may take over the first stone. So a fair opening is better than a strong one.";
+  if (!first) {
+    const rule = "Open with a modest move, since the second player may swap and take it over.";
+    return [session.mode === "play" && drawing.goal, study.swap_rule && rule].filter(Boolean).join(" ");
   }
   if (study.swap && mayMove) return `${person ? "You" : "White"} may swap: take over ${first} in place of playing a stone.`;
   if (!second?.startsWith("swap") || later.length > (person && session.began === "white" ? 1 : 0)) return "";

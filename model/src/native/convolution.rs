@@ -163,8 +163,9 @@ impl Activations {
             }
         } else if S::NARROW_REGISTERS {
             match is_paired {
-                true => pass.tiles::<2, 1, 1, 8>(layer, bias),
-                false => pass.tiles::<2, 1, 1, 4>(layer, bias),
+                true if is_uneven => pass.tiles::<1, 1, 1, 8>(layer, bias),
+                true => pass.tiles::<1, 1, 2, 8>(layer, bias),
+                false => pass.tiles::<1, 1, 1, 4>(layer, bias),
             }
         } else if is_paired {
             pass.tiles::<4, 3, 1, 8>(layer, bias);
@@ -269,7 +270,7 @@ impl<S: Simd, const RESIDUAL: bool, const RECTIFY: bool> Pass<'_, S, RESIDUAL, R
             // Written out, because the compiler leaves a loop this large rolled, and then spends
             // an addition to zero on every partial sum.
             macro_rules! quads {
-                ($($quad:literal)*) => {$(
+                ($($quad:tt)*) => {$(
                     for c in 0..CELLS {
                         let inputs = corners[c].wrapping_add(group + 4 * $quad).cast::<[u8; 4]>();
                         // SAFETY: a cell's taps lie within the frame, and a group's quads
@@ -283,9 +284,16 @@ impl<S: Simd, const RESIDUAL: bool, const RECTIFY: bool> Pass<'_, S, RESIDUAL, R
                     }
                 )*};
             }
-            quads!(0 1 2 3);
-            if QUADS == 8 {
-                quads!(4 5 6 7);
+            if S::NARROW_REGISTERS {
+                // WebAssembly's compilers would reorder the written-out form until it spills.
+                for quad in 0..std::hint::black_box(QUADS) {
+                    quads!(quad);
+                }
+            } else {
+                quads!(0 1 2 3);
+                if QUADS == 8 {
+                    quads!(4 5 6 7);
+                }
             }
             for c in 0..CELLS {
                 for v in 0..VECTORS {

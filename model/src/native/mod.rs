@@ -18,12 +18,12 @@ mod forward;
 mod frame;
 mod kernel;
 mod packed;
-#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
+#[cfg(not(target_feature = "simd128"))]
 mod portable;
 mod probe;
 mod scratch;
 mod simd;
-#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+#[cfg(target_feature = "simd128")]
 mod simd128;
 mod stem;
 

@@ -11,10 +11,12 @@ pub const LANES: usize = 16;
 pub struct Floats(pub [f32; LANES]);
 
 /// For each of sixteen outputs, the weights of four consecutive inputs.
+#[cfg(not(target_feature = "simd128"))]
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub struct Quads(pub [[i8; 4]; LANES]);
 
+#[cfg(not(target_feature = "simd128"))]
 impl Quads {
     /// Each word holds its quad's first byte lowest.
     #[inline(always)]
@@ -23,6 +25,9 @@ impl Quads {
         unsafe { std::mem::transmute(words.map(u32::to_le)) }
     }
 }
+
+#[cfg(target_feature = "simd128")]
+pub use super::simd128::Quads;
 
 /// An instruction set. Holding a value of the type proves that the processor has it.
 ///

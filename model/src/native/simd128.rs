@@ -1,15 +1,31 @@
 //! The vector operations in WebAssembly's SIMD, four registers to a vector.
 //!
-//! Its one sum of products takes 16-bit numbers. Each half of a register's weights is moved to the
-//! high bytes with one operation, so a group's sums come out 256 times too large, and are shifted
-//! back at its end.
+//! Its one sum of products takes 16-bit numbers, so the weights are widened when they are packed.
+//! Inputs are widened with one shift for the even ones and one for the odd. That leaves the even ones
+//! 256 times too large, so the odd weights are too, and a group's sums are shifted back at its end.
 
 use std::arch::wasm32::*;
 use std::array::from_fn;
 use std::hint::black_box;
 use std::mem::transmute;
 
-use super::simd::{Floats, LANES, Quads, Simd};
+use super::simd::{Floats, LANES, Simd};
+
+/// For each of sixteen outputs, the weights of four consecutive inputs: for each four outputs, a
+/// register for the even inputs and one for the odd.
+#[derive(Clone, Copy, Debug)]
+pub struct Quads([[v128; 2]; 4]);
+
+impl Quads {
+    /// Each word holds its quad's first byte lowest.
+    #[inline(always)]
+    pub fn from_words(words: [u32; LANES]) -> Quads {
+        Quads(from_fn(|i| {
+            let bytes = u32x4(words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]);
+            [i16x8_shr(i16x8_shl(bytes, 8), 8), v128_and(bytes, u16x8_splat(0xff00))]
+        }))
+    }
+}
 
 /// A program that is built with `simd128` does not load without it.
 #[derive(Clone, Copy)]
@@ -93,13 +109,13 @@ impl Simd for Simd128 {
     #[inline(always)]
     fn dot(self, partial: Self::Partial, inputs: [u8; 4], weights: &Quads) -> Self::Partial {
         let inputs = u32x4_splat(u32::from_le_bytes(inputs));
-        let (even, odd) = (v128_and(inputs, u16x8_splat(0xff)), u16x8_shr(inputs, 8));
-        // SAFETY: both types are 64 plain bytes.
-        let weights: [v128; 4] = unsafe { transmute(*weights) };
-        each(partial, weights, |sum, weights| {
-            let evens = i32x4_dot_i16x8(even, i16x8_shl(weights, 8));
-            let odds = i32x4_dot_i16x8(odd, v128_and(weights, u16x8_splat(0xff00)));
-            i32x4_add(sum, i32x4_add(evens, odds))
+        let (even, odd) = (i16x8_shl(inputs, 8), u16x8_shr(inputs, 8));
+        from_fn(|i| {
+            let [evens, odds] = weights.0[i];
+            i32x4_add(
+                partial[i],
+                i32x4_add(i32x4_dot_i16x8(even, evens), i32x4_dot_i16x8(odd, odds)),
+            )
         })
     }
 
@@ -115,7 +131,7 @@ impl Simd for Simd128 {
 
     #[inline(always)]
     fn spin(self, rounds: u64) -> u64 {
-        let weights = black_box(Quads([[1, -1, 1, -1]; LANES]));
+        let weights = black_box(Quads::from_words([0xff01_ff01; LANES]));
         black_box(
             (0..rounds).fold(self.zero(), |sum, _| self.dot(sum, black_box([1; 4]), &weights)),
         );

@@ -1,5 +1,5 @@
 //! The answers to the web page's questions, for the server and for an exported page alike. Each
-//! question holds a whole record. `docs/page.md` lists their fields.
+//! question holds a whole record. `docs/page.md` lists the public ones.
 //!
 //! This crate is internal to hexzero and its API may change in any release.
 

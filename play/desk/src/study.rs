@@ -102,7 +102,8 @@ impl Desk {
 
     fn drawing(&self, board: &Arc<Board>) -> Value {
         let caveat = match (self.models)(board.game()) {
-            Ok(Some(model)) => model.sizes().caveat(board.game()),
+            Ok(Some(model)) => (model.sizes().caveat(board.game()))
+                .map(|caveat| caveat.replace(&board.game().to_string(), "this board")),
             Ok(None) => Some("the bot has not learned this game, so it plays it weakly".into()),
             Err(_) => Some("the bot's network cannot be read just now".into()),
         };

@@ -165,14 +165,18 @@ impl Bot {
         });
         let mut moves = Vec::new();
         for (step, number) in steps.iter().zip(1..) {
-            let (black_win_rate, next_advice) = self.assess(record, number, each, swap)?;
+            let (black_win_rate, advice_ahead) = self.assess(record, number, each, swap)?;
             let in_turn = record.position_after(number - 1).to_move() == step.colour;
             let is_choice = in_turn && !matches!(step.action, Action::Resign | Action::SetUp(_));
-            let advice = std::mem::replace(&mut advice, next_advice).filter(|_| is_choice);
+            let advice = std::mem::replace(&mut advice, advice_ahead.clone()).filter(|_| is_choice);
             let owns =
                 if step.action == Action::SwapSides { step.colour.opponent() } else { step.colour };
             let (name, rate) =
                 (step.action.name(board, Coordinates::Standard), for_colour(owns, black_win_rate));
+            // A swap of sides changes who has the better colour, and not which colour that is.
+            let will_swap = |next: &Advice| next.actions[0] == Action::SwapSides;
+            let turns = advice_ahead.as_ref().is_some_and(will_swap);
+            let black_win_rate = if turns { 1.0 - black_win_rate } else { black_win_rate };
             let other = advice.as_ref().filter(|advice| advice.best != name);
             let loss = other.map_or(0.0, |advice| (advice.best_win_rate - rate).max(0.0));
             // The bot itself opens with any move that is nearly the fairest.
@@ -255,9 +259,13 @@ impl fmt::Display for Review {
                 ""
             };
             let better = advice.as_ref().filter(|_| *loss >= 0.005);
-            let better = better.map(|a| format!("{} ({})", a.best, percent(a.best_win_rate)));
+            let better = better.map(|Advice { best, best_win_rate, .. }| {
+                let best = if best.starts_with("swap") { "swap" } else { best };
+                format!("{best} ({})", percent(*best_win_rate))
+            });
             let line = advice.as_ref().map(|advice| advice.line.join(" ")).unwrap_or_default();
-            let (played, rate) = (format!("{colour} {name}"), percent(*win_rate));
+            let rate = if name == "resign" { String::new() } else { percent(*win_rate) };
+            let played = format!("{colour} {name}");
             let row = format!(
                 "{number:>4}  {played:18} {rate:>4} {mark:2} {:14} {line}",
                 better.unwrap_or_default()

@@ -87,11 +87,11 @@ impl Correlation {
         self.starts.clear();
         self.starts.extend(corners.iter().map(|corner| corner * width));
         self.starts.resize(cells, 0);
-        self.slopes.resize(cells * vectors, Quads([[0; 4]; LANES]));
+        self.slopes.resize(cells * vectors, Quads::from_words([0; LANES]));
         let length = slopes[0].bytes().len();
         let bytes = from_fn(|position| &slopes[position].bytes()[..length]);
         for (vector, quads) in self.slopes.chunks_exact_mut(cells).enumerate() {
-            quads[cells - 1] = Quads([[0; 4]; LANES]);
+            quads[cells - 1] = Quads::from_words([0; LANES]);
             for (quads, corner) in quads.iter_mut().zip(corners) {
                 let index = (corner + centre) * vectors + vector;
                 *quads = Quads::from_words(interleave(bytes, index, ZERO_SLOPE));
