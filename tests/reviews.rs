@@ -92,6 +92,8 @@ fn a_missed_swap_is_a_mistake_only_under_the_rule() {
     for words in ["--game hex:3 b2 a1", "--game hex:3 b2 swap", "'#3,b2a1' --swap off"] {
         assert_eq!(second(words)["loss"], 0.0, "{words}");
     }
+    folder.run("analyze --game hex:3 b2 a1 --swap pieces --sgf saved.sgf");
+    assert_eq!(second("saved.sgf")["mistake"], true);
     assert_eq!(second("--game hex:3 a1 swap")["mistake"], true);
     for (rule, black_wins) in [("pieces", 0.0), ("sides", 1.0)] {
         let first = &folder.json(&format!("analyze --game hex:3 b2 --swap {rule}"))["moves"][0];

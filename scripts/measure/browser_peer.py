@@ -24,7 +24,7 @@ THEIRS = """async ([file, shape, seconds]) => {
   const ort = await import("/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
   ort.env.wasm.numThreads = 1;
   const session = await ort.InferenceSession.create(file);
-  const planes = Float32Array.from({ length: shape.reduce((a, b) => a * b) }, (_, at) => at % 3 % 2);
+  const planes = new Float32Array(shape.reduce((a, b) => a * b)).map((_, at) => at % 3 % 2);
   const feed = { board: new ort.Tensor(planes, shape) };
   for (const start = performance.now(); performance.now() < start + 300; ) await session.run(feed);
   let [start, done] = [performance.now(), 0];

@@ -124,7 +124,10 @@ class Comparison:
             rates = {way: rate for rate, way in found}
             seconds, mine = rates.pop("first move"), rates.pop("hexzero")
             way, theirs = next(iter(rates.items()))
-            name, beside = f"forward in Chromium, hex:{side}", f"{theirs:,.0f} ONNX Runtime Web, {way}"
+            name, beside = (
+                f"forward in Chromium, hex:{side}",
+                f"{theirs:,.0f} ONNX Runtime Web, {way}",
+            )
             row(name, f"{mine:,.0f}", beside, f"{mine / theirs:.2f}x", "1.5x")
         row("an exported page's first move", "", "", f"{seconds:.2f} s", "2")
 

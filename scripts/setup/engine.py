@@ -13,14 +13,16 @@ from . import cargo, wasm
 from .messages import SetupError, say
 
 PACKAGE = "hexzero-wasm"
+FEATURES = "-Ctarget-feature=+simd128"
 PROGRAM = cargo.REPOSITORY / "apps/web/engine/hexzero.wasm"
 RECORD = PROGRAM.with_name("sources.sha256")
 
 
 def fingerprint() -> str:
-    """A hash of the engine's own sources, and of the versions of the crates that it uses."""
+    """A hash of the engine's own sources, its build's options and the versions of its crates."""
     arguments = ["--package", PACKAGE, "--target", wasm.TARGET, "--edges=normal", "--prefix=none"]
-    digest = hashlib.sha256()
+    manifest = (cargo.REPOSITORY / "Cargo.toml").read_text(encoding="utf-8")
+    digest = hashlib.sha256((manifest.partition("[profile.release]")[2] + FEATURES).encode())
     tree = cargo.output("tree", "--locked", *arguments)
     for name, folder in sorted(set(re.findall(r"^(\S+ \S+)(?: \((/.*?)\))?", tree, re.MULTILINE))):
         digest.update(name.encode())
@@ -45,7 +47,7 @@ def build() -> None:
     folders = {Path(package["manifest_path"]).parents[1] for package in downloaded}
     sysroot = subprocess.check_output(["rustc", "--print=sysroot"], env=environment, text=True)
     flags = [f"--remap-path-prefix={folder}=" for folder in [*folders, sysroot.strip()]]
-    environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(["-Ctarget-feature=+simd128", *flags])
+    environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join([FEATURES, *flags])
     command = ["cargo", "build", "--locked", "--profile=wasm", "--target", wasm.TARGET]
     if subprocess.call([*command, "--package", PACKAGE], cwd=cargo.REPOSITORY, env=environment):
         raise SetupError("the build failed. Fix what cargo reports above, then run this again.")

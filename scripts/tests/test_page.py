@@ -216,6 +216,24 @@ def test_no_game_is_lost_and_resigning_is_asked_about(site, page):
     expect(later.locator("#verdict")).to_contain_text("Black resigned, with a chance of")
 
 
+def test_an_older_copy_of_a_game_never_replaces_a_newer_one(site, page):
+    page.goto(site)
+    new_game(page, "hex:5", side="both")
+    play(page, "a1")
+    other = page.context.new_page()
+    other.goto(site)
+    play(other, "b2", "c3")
+    other.close()
+    play(page, "d4")
+    expect(page.locator("#last-move")).to_have_text("White: d4.")
+    new_game(page, "hex:6")
+    page.click("#open")
+    expect(page.locator("#earlier button")).to_have_text([re.compile(f"{n} moves") for n in "23"])
+    page.keyboard.press("Escape")
+    page.go_back()
+    expect(moves(page)).to_have_text(["1. a1", "2. d4"])
+
+
 def test_a_failed_request_can_be_tried_again(address, page):
     page.goto(address)
     page.route("**/api/move", lambda route: route.abort(), times=1)
@@ -231,7 +249,11 @@ def test_faults_are_named_in_plain_words_and_text_stays_text(site, page, tmp_pat
     page.goto(f"{site}#game=hex:99")
     expect(page.locator("#error")).to_contain_text("The link cannot be opened: hex has no board")
     page.click("#open")
-    for record, said in [("a1 a1", "a1 is occupied"), ("z9", "name its game"), ("(;B[pd]KM[6])", "such as hex:13")]:
+    for record, said in [
+        ("a1 a1", "a1 is occupied"),
+        ("z9", "name its game"),
+        ("(;B[pd]KM[6])", "such as hex:13"),
+    ]:
         page.fill("#record", record)
         page.click("#open-record")
         expect(page.locator("#open-error")).to_contain_text(said)

@@ -1,7 +1,7 @@
 // What the pointer, the keys and the buttons do to the game on the board.
 
 import { confirmed } from "./dialogs.js";
-import { act, download, find, make, on, write } from "./elements.js";
+import { act, download, find, make, on, reveal, write } from "./elements.js";
 import { choices, choose } from "./session.js";
 import { board, pointer, showBoard } from "./view.js";
 
@@ -80,6 +80,7 @@ const BUTTONS = {
     enter(table, "study");
     return table.review();
   },
+  again: () => find("new", HTMLElement).click(),
   "play-on": playOn,
   "study-tab": (table) => enter(table, "study"),
   "play-tab": async (table) => {
@@ -93,6 +94,7 @@ const BUTTONS = {
     const field = find("link-text", HTMLInputElement);
     field.value = location.href;
     write("copied", "");
+    reveal("on-disk", location.protocol === "file:");
     find("link-dialog", HTMLDialogElement).showModal();
     field.select();
     // Only a secure page has a clipboard, and the field serves the others.

@@ -94,6 +94,7 @@ const setUpOpening = ({ current, study, resume }) => {
   };
   on("open", "click", () => {
     find("open-form", HTMLFormElement).reset();
+    text.placeholder = `Moves alone are played on this board: ${current().study.title}`;
     const games = earlier().filter(({ id }) => id !== current().session.id);
     const when = (/** @type {number} */ time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
     const buttons = games.map((game) => button(`${game.title} (${when(game.time)})`, () => conclude("open", () => resume(game))));

@@ -5,7 +5,7 @@ import { listen } from "./controls.js";
 import { setUpDialogs } from "./dialogs.js";
 import { act, attempt, find, reveal } from "./elements.js";
 import { refresh } from "./run.js";
-import { choices, earlier, fromAddress } from "./session.js";
+import { choices, earlier, fromAddress, newId } from "./session.js";
 import { Table } from "./table.js";
 import { board, pointer, show } from "./view.js";
 
@@ -31,10 +31,11 @@ const showView = (view) => {
 const put = async (question, facts, isSeen = true) => {
   const study = await ask("study", question);
   if (!study.drawing) throw new Error("hexzero could not draw the board.");
-  const id = Math.random().toString(36).slice(2);
-  const blank = { id, sgf: "", at: 0, isOwn: false, home: about.game, title: "", isOver: false, time: 0 };
+  const blank = { id: newId(), sgf: "", at: 0, isOwn: false, home: about.game, title: "", isOver: false, time: 0 };
   const isFirst = table === undefined;
   table?.close();
+  // Back then returns to the game that leaves the board.
+  if (!isFirst && history.state?.id === table.session.id) history.pushState(null, "", location.href);
   table = new Table({ ...blank, mode: "study", began: "black", ...facts }, study, study.drawing, () => show(table));
   if (isFirst) {
     listen(() => table);
@@ -100,7 +101,7 @@ async function followAddress() {
 for (const tab of ["play-tab", "study-tab"]) find(tab, HTMLElement).addEventListener("click", () => table && showView("table"));
 find("run-tab", HTMLElement).addEventListener("click", () => (location.hash = "#run"));
 find("dismiss", HTMLElement).addEventListener("click", () => reveal("error", false));
-window.addEventListener("hashchange", () => act(followAddress));
+window.addEventListener("popstate", () => act(followAddress));
 setInterval(watch, REFRESH_MILLISECONDS);
 void attempt(async () => {
   about = await ask("about");

@@ -67,17 +67,31 @@ export const fromAddress = (hash) => {
   return game ? { game, record: fields.get("moves") ?? "", swap: swap ? swap !== "off" : undefined } : undefined;
 };
 
-/** @type {(session: Session, study: import("./types.js").Study) => void} */
-export const keep = (session, study) => {
+/** @returns {string} */
+export const newId = () => Math.random().toString(36).slice(2);
+
+/**
+ * Brings a session up to date with its game, and keeps it.
+ * @type {(session: Session, study: import("./types.js").Study, title: string) => void}
+ */
+export const keep = (session, study, title) => {
+  // Another tab, or a later page of this one's history, may have gone on with the same game. Its
+  // moves are never written over: a change to the older game makes that a game of its own.
+  const stored = ifAllowed(() => JSON.parse(localStorage[GAME + session.id]).sgf);
+  const [isBehind, hasChanged] = [stored !== undefined && stored !== session.sgf, study.sgf !== session.sgf];
+  if (isBehind && hasChanged) session.id = newId();
+  Object.assign(session, { sgf: study.sgf, at: study.at, title, isOver: !!study.winner, time: Date.now() });
   if (location.hash !== "#run") ifAllowed(() => history.replaceState(session, "", addressOf(study)));
-  const key = GAME + session.id;
   const store = () => {
-    const dropped = key in localStorage ? [] : earlier().slice(MOST_GAMES - 1);
-    for (const { id } of dropped) localStorage.removeItem(GAME + id);
-    localStorage.setItem(key, JSON.stringify(session));
+    if (!(GAME + session.id in localStorage)) {
+      const dropped = earlier().filter(({ sgf }) => sgf !== session.sgf).slice(MOST_GAMES - 1);
+      const copies = earlier().filter(({ sgf }) => sgf === session.sgf);
+      for (const { id } of [...dropped, ...copies]) localStorage.removeItem(GAME + id);
+    }
+    localStorage.setItem(GAME + session.id, JSON.stringify(session));
     return true;
   };
-  isKept = (study.nodes.length === 1 && !study.here) || (ifAllowed(store) ?? false);
+  isKept = (study.nodes.length === 1 && !study.here) || (isBehind && !hasChanged) || (ifAllowed(store) ?? false);
 };
 
 /** @returns {boolean} */

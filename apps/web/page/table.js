@@ -136,10 +136,10 @@ export class Table {
   /** @returns {void} */
   store() {
     const { session, study } = this;
-    const moves = study.nodes.filter(({ colour }) => colour).length;
+    const moves = study.line.filter(({ node }) => study.nodes[node].colour).length;
     const names = study.players.some(Boolean) ? `, ${study.players.map((name) => name || "?").join(" against ")}` : "";
     const title = `${study.title}${names}, ${moves} ${moves === 1 ? "move" : "moves"}`;
-    keep(Object.assign(session, { sgf: study.sgf, at: study.at, title, isOver: !!study.winner, time: Date.now() }), study);
+    keep(session, study, title);
   }
 
   /**

@@ -86,6 +86,7 @@ export const show = (table) => {
     find(`${tab}-tab`, HTMLElement).setAttribute("aria-current", String(tab === (location.hash === "#run" ? "run" : session.mode)));
   }
   write("title", words.title(table));
+  write("last-move", words.lastMove(table));
   write("status", words.status(table));
   find("status", HTMLElement).dataset.colour = study.winner ?? study.to_move;
   write("goal", isPlaying && !study.here ? "" : drawing.goal);
@@ -95,7 +96,7 @@ export const show = (table) => {
   write("legend", words.legend(table));
   write("chance", words.chance(table));
   write("turn", `Let ${study.to_move === "black" ? "White" : "Black"} move next`);
-  find("overlay", HTMLSelectElement).value = choices[session.mode];
+  find("overlay", HTMLSelectElement).value = table.overlay || choices[session.mode];
   find("level", HTMLSelectElement).value = choices.level;
   find("study-swap", HTMLInputElement).checked = !!study.swap_rule;
 
@@ -103,7 +104,9 @@ export const show = (table) => {
   for (const id of ["next", "last"]) enable(id, next);
   enable("undo", table.beforeOwnMove !== undefined);
   enable("hint", mayMove && !table.overlay);
-  enable("resign", !study.winner);
+  reveal("resign", !study.winner);
+  reveal("hint", !study.winner);
+  reveal("again", isPlaying && study.winner);
   enable("remove", study.at > 0);
   enable("promote", path.length <= study.at);
   reveal("swap", study.swap && mayMove);

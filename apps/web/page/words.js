@@ -42,6 +42,15 @@ export const status = ({ study, person, mayMove, isBotsTurn, isThinking }) => {
 };
 
 /**
+ * The last move, for someone who cannot see the board.
+ * @type {(table: Table) => string}
+ */
+export const lastMove = ({ study }) => {
+  const { colour, move } = study.nodes[study.at];
+  return colour ? `${capital(colour)}: ${moveName(move)}.` : "";
+};
+
+/**
  * The goal and the swap rule, as a game opens.
  * @type {(table: Table) => string}
  */
@@ -74,10 +83,11 @@ export const verdict = ({ colour, move, win_rate: rate, mistake, loss, best, bes
 export const legend = ({ overlay, analysis, study }) => {
   if (!overlay || !analysis) return "";
   if (overlay === "policy") return "How likely the bot is to pick each cell before it looks ahead, in percent.";
+  if (analysis.moves[0].win_rate < 0.005) return "Every move loses against good play. Blue is the bot's choice.";
   if (analysis.swap_map.length) {
-    return "Black's chance in percent after each first move, if White does not swap. White should swap those above 50. The ringed ones are the fairest.";
+    return "Black's chance in percent after each first move, if White does not swap. White should swap those above 50. The six fairest are ringed.";
   }
-  return `${capital(study.to_move)}'s chance of winning after each move, in percent. The blue one is best, green ones are close to it, and red ones are mistakes.`;
+  return `${capital(study.to_move)}'s chance of winning after each move, in percent. Blue is the bot's choice, green is close to it, and red is a mistake. Moves that it has looked at less come later in the list, and their figures are rougher.`;
 };
 
 /** @type {(table: Table) => string} */

@@ -63,7 +63,8 @@ impl Desk {
 
     /// What the bot thinks of each move.
     pub fn review(&self, request: Request) -> Result<Value> {
-        let record = request.record(self)?;
+        let mut record = request.record(self)?;
+        record.swap_rule = request.swap.or(record.swap_rule);
         let effort = |searches: usize| request.effort(REVIEW_TIME / searches as u32);
         let swap = request.swap.map(|_| request.rule(&record));
         let review = self.searcher(&record, &request)?.review(&record, swap, effort, |_| {})?;

@@ -39,6 +39,13 @@ fn a_result_stays_with_the_moves_that_led_to_it() {
     assert_eq!(written(game), ";B[b2](;W[c3]C[side])(;W[a1]RE[W+Time];B[a2]))");
 
     let mut game = study(FORKED);
+    game.promote(4).unwrap();
+    game.promote(3).unwrap();
+    let tried = game.add(3, Colour::White, Action::Stone(Cell(1))).unwrap();
+    game.remove(tried).unwrap();
+    assert_eq!(written(game), written(study(FORKED)));
+
+    let mut game = study(FORKED);
     assert_eq!(game.remove(2).unwrap(), 1);
     assert!(game.remove(0).is_err() && game.remove(9).is_err());
     game.add(2, Colour::White, Action::Resign).unwrap();
@@ -47,7 +54,9 @@ fn a_result_stays_with_the_moves_that_led_to_it() {
 
 #[test]
 fn an_illegal_variation_fails_only_from_its_fault_on() {
-    let game = study("(;GM[11]SZ[3];B[b2](;W[a1])(;W[c3];B[b2];W[a1]))");
+    let text = "(;GM[11]SZ[3];B[b2](;W[a1])(;W[c3];B[b2];W[a1]))";
+    assert!(study(text).promote(3).is_err() && study(text).remove(2).is_err());
+    let game = study(text);
     assert_eq!(game.line(3).unwrap().record.to_brief(), "b2,c3");
     let error = format!("{:#}", game.line(5).err().unwrap());
     assert!(error.contains("b2 is occupied"), "{error}");

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use hexzero_engine::{Swap, annotate};
 use hexzero_records::{Hints, MAX_MEGABYTES, Record};
 use hexzero_search::Effort;
 
@@ -58,9 +59,10 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let named = model.as_deref().map(models::load).transpose()?;
     let usual_game = named.iter().flatten().map(|model| model.game).next();
     let source = words.join(" ");
-    let record = record(&source, Hints { game: *game, usual_game, coordinates: *coordinates })?;
+    let mut record = record(&source, Hints { game: *game, usual_game, coordinates: *coordinates })?;
     check_outputs(Path::new(&source), &record, arguments).map_err(report::usage)?;
     swap.iter().try_for_each(|swap| swap.check(record.board())).map_err(report::usage)?;
+    record.swap_rule = swap.map(|swap| swap != Swap::Off).or(record.swap_rule);
     let game = record.board().game();
     let model = named.map_or_else(|| models::load_or_shipped(None, game), Ok)?;
     model.iter().try_for_each(|model| model.check_plays(game))?;
@@ -77,7 +79,7 @@ pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
         files::write(path, hexzero_pictures::review_sheet(&review, &record))?;
     }
     if let Some(path) = sgf {
-        files::write(path, hexzero_engine::annotate(&record, &review.remarks(&record)).to_sgf())?;
+        files::write(path, annotate(&record, &review.remarks(&record)).to_sgf())?;
     }
     printed
 }

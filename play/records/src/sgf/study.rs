@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use hexzero_games::{Board, Cell, Colour, Outcome};
+use anyhow::{Context, Result, ensure};
+use hexzero_games::{Board, Cell, Colour};
 
 use super::tree::{Node, Property, Tree};
 use super::{Reader, Source, dialect, mover, write};
 use crate::{Action, Coordinates, Hints, Record};
 
 /// A game's tree. A node's number is its place in the file, so it changes when the tree does.
+/// After a change has failed, it is not to be used again.
 pub struct Study {
     board: Arc<Board>,
     tree: Tree,
@@ -175,8 +176,12 @@ impl Study {
     /// Removes a node and all that follows it, and returns the one before it.
     pub fn remove(&mut self, node: usize) -> Result<usize> {
         let parent = self.tree.0.get(node).and_then(|node| node.parent);
-        let Some(parent) = parent else { anyhow::bail!("there is no move to delete") };
-        if node <= self.end() {
+        let parent = parent.context("there is no move to delete")?;
+        // A result that the record only states, such as a loss on time, outlives a move that was tried
+        // after it. It does not pass to another line.
+        let is_replaced =
+            (node + 1..self.tree.0.len()).any(|at| self.tree.0[at].parent == Some(parent));
+        if node <= self.end() && (is_replaced || self.line(0)?.record.result().is_some()) {
             self.tree.set("RE", "");
         }
         self.arrange(parent, &[], Some(node))
@@ -205,7 +210,15 @@ impl Study {
             self.tree.0.push(Node { parent, ..std::mem::take(&mut old[at]) });
             waiting.extend(children[at].iter().rev().map(|&child| (child, Some(place))));
         }
-        let reached: Option<Outcome> = self.line(0)?.record.result();
+        // A file whose main line is not legal could not be read again.
+        let line = self.line(self.end()).context("the main line would have an illegal move")?;
+        if let Some(result) =
+            self.tree.find("RE").filter(|_| self.tree.0[0].find("RE").is_none()).cloned()
+        {
+            self.tree.set("RE", "");
+            self.tree.0[0].properties.push(result);
+        }
+        let reached = line.record.result();
         if reached.is_some() && reached != super::stated_result(&self.tree) {
             write::set_result(&mut self.tree, reached);
         }
