@@ -5,7 +5,7 @@
 /** The distance between neighbours, in the drawing's units. */
 const PITCH = 40;
 /** Cells of fewer pixels than this are too small for a finger, and for ordinary numbers. */
-const SMALL = 34;
+const SMALL = 29;
 
 export class Board {
   svg = "";
@@ -15,6 +15,8 @@ export class Board {
   plain = [];
   /** The drawing's own frame: left, top, width and height. */
   frame = [0, 0, 1, 1];
+  /** The holder's width when this drawing's cells were last too small. */
+  smallAt = 0;
 
   /** @param {HTMLElement} holder */
   constructor(holder) {
@@ -46,6 +48,7 @@ export class Board {
   /** @type {(svg: string) => void} */
   draw = (svg) => {
     this.holder.innerHTML = this.svg = svg;
+    this.smallAt = 0;
     const drawing = this.holder.children[0];
     this.cells = [...drawing.querySelectorAll("g")];
     this.plain = this.cells.map((cell) => cell.getAttribute("class")?.replace(/ (black|white)/, "") ?? "");
@@ -67,13 +70,15 @@ export class Board {
     const [left, top, width, height] = this.frame;
     const [wide, tall] = [this.holder.clientWidth, parseFloat(getComputedStyle(this.holder).maxHeight)];
     const [lying, upright] = [Math.min(wide / width, tall / height), Math.min(wide / height, tall / width)];
-    const turns = PITCH * lying < SMALL && upright > 1.25 * lying;
+    const turns = lying < 0.85 && upright > 1.25 * lying;
     drawing.setAttribute("viewBox", (turns ? [-top - height, left, height, width] : this.frame).join(" "));
     drawing.children[0].setAttribute("transform", `rotate(${turns ? 90 : 0})`);
     drawing.setAttribute("width", String(turns ? height : width));
     drawing.setAttribute("height", String(turns ? width : height));
     this.holder.classList.toggle("turned", turns);
-    this.holder.classList.toggle("small", PITCH * (turns ? upright : lying) < SMALL);
+    // A notice that comes and goes must not change how many taps a move takes.
+    if (PITCH * (turns ? upright : lying) < SMALL) this.smallAt = wide;
+    this.holder.classList.toggle("small", this.smallAt === wide);
   }
 
   /** The cell that the keyboard starts from. */
