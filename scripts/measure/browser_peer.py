@@ -14,8 +14,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from onnx_peer import FORMS, PLANES, in_form
 from playwright.sync_api import Browser, sync_playwright
+
+from measure.onnx_peer import FORMS, PLANES, in_form
 
 PACKAGE = "onnxruntime-web@1.23.2"
 SITE = "http://localhost"
