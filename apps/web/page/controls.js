@@ -4,6 +4,7 @@ import { confirmed } from "./dialogs.js";
 import { act, download, find, make, on, reveal, write } from "./elements.js";
 import { choices, choose } from "./session.js";
 import { board, pointer, showBoard } from "./view.js";
+import { opponent } from "./words.js";
 
 /** @typedef {import("./table.js").Table} Table */
 
@@ -74,7 +75,7 @@ const BUTTONS = {
     await table.change(() => table.study.at > 0 && { edit: "remove" });
   },
   promote: (table) => table.change(() => ({ edit: "promote" })),
-  turn: (table) => table.change(() => ({ edit: { turn: table.study.to_move === "black" ? "white" : "black" } })),
+  turn: (table) => table.change(() => ({ edit: { turn: opponent(table.study.to_move) } })),
   review: (table) => table.review(),
   "review-game": (table) => {
     enter(table, "study");

@@ -62,7 +62,6 @@ export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    if (error instanceof DOMException && error.name === "AbortError") return;
     write("error-text", message(error));
     reveal("retry", !(error instanceof Refusal));
     reveal("error", true);

@@ -4,6 +4,7 @@ import { ask } from "./api.js";
 import { Board } from "./board.js";
 import { chart } from "./chart.js";
 import { act, capital, find, make, write } from "./elements.js";
+import { opponent } from "./words.js";
 
 /** @typedef {(question: import("./types.js").StudyQuestion) => Promise<void>} Opener */
 
@@ -32,7 +33,7 @@ class Card {
     if (sgf === this.sgf || (this.sgf && this.element.matches(":hover, :focus-within"))) return;
     const { drawing, stones, chain } = await ask("study", { record: sgf });
     this.board.show(drawing?.svg ?? "", stones, Object.fromEntries(chain.map((cell) => [cell, { style: "chain" }])));
-    const how = wasCutShort ? `${winner === "black" ? "White" : "Black"} resigned` : `${capital(winner)} won`;
+    const how = wasCutShort ? `${capital(opponent(winner))} resigned` : `${capital(winner)} won`;
     this.result.textContent = `${winner === "draw" ? "A draw" : how} after ${moves} moves.`;
     this.sgf = sgf;
   };

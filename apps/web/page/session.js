@@ -55,7 +55,7 @@ export function earlier() {
 }
 
 /** @type {(study: import("./types.js").Study) => string} */
-export const addressOf = ({ game, here, swap_rule: rule }) => {
+const addressOf = ({ game, here, swap_rule: rule }) => {
   const moves = encodeURIComponent(here).replaceAll("%2C", ",");
   return `#game=${game}${rule === null ? "" : `&swap=${rule ? "on" : "off"}`}${moves && `&moves=${moves}`}`;
 };
@@ -84,8 +84,9 @@ export const keep = (session, study, title) => {
   if (location.hash !== "#run") ifAllowed(() => history.replaceState(session, "", addressOf(study)));
   const store = () => {
     if (!(GAME + session.id in localStorage)) {
-      const dropped = earlier().filter(({ sgf }) => sgf !== session.sgf).slice(MOST_GAMES - 1);
-      const copies = earlier().filter(({ sgf }) => sgf === session.sgf);
+      const games = earlier();
+      const dropped = games.filter(({ sgf }) => sgf !== session.sgf).slice(MOST_GAMES - 1);
+      const copies = games.filter(({ sgf }) => sgf === session.sgf);
       for (const { id } of [...dropped, ...copies]) localStorage.removeItem(GAME + id);
     }
     localStorage.setItem(GAME + session.id, JSON.stringify(session));

@@ -153,33 +153,44 @@ export class Table {
     this.isThinking = false;
     this.store();
     this.show();
-    if (this.isBotsTurn || this.overlay) void attempt(() => this.think(signal));
+    if (this.isBotsTurn || this.overlay) void attempt(() => this.whileBusy("isThinking", signal, () => this.think(signal)));
   }
 
-  /** @type {(signal: AbortSignal) => Promise<void>} */
-  think = async (signal) => {
+  /**
+   * Shows some work of the engine's as under way until it ends. Once it is aborted, it has no more say.
+   * @param {"isThinking" | "isReviewing"} state
+   * @param {AbortSignal} signal
+   * @param {() => Promise<void>} work
+   * @returns {Promise<void>}
+   */
+  async whileBusy(state, signal, work) {
     if (signal.aborted) return;
-    const question = { game: this.study.game, record: this.study.here, swap: !!this.study.swap_rule };
-    this.isThinking = true;
+    this[state] = true;
     this.show();
     try {
-      if (this.isBotsTurn) {
-        const { move } = await ask("move", { ...question, visits: Number(choices.level) }, signal);
-        return await this.change(() => !signal.aborted && this.moveOf(move));
-      }
-      const isWatched = () => !document.hidden && location.hash !== "#run";
-      for (let visits = 100; isWatched() && !this.analysis?.is_settled; visits = Math.min(3 * visits, 1e5)) {
-        this.analysis = await ask("analysis", { ...question, visits, viewer: this.session.id }, signal);
-        this.show();
-        if (this.overlay === "policy") break;
-      }
+      await work();
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
       if (!signal.aborted) {
-        this.isThinking = false;
+        this[state] = false;
         this.show();
       }
+    }
+  }
+
+  /** @type {(signal: AbortSignal) => Promise<void>} */
+  think = async (signal) => {
+    const question = { game: this.study.game, record: this.study.here, swap: !!this.study.swap_rule };
+    if (this.isBotsTurn) {
+      const { move } = await ask("move", { ...question, visits: Number(choices.level) }, signal);
+      return this.change(() => !signal.aborted && this.moveOf(move));
+    }
+    const isWatched = () => !document.hidden && location.hash !== "#run";
+    for (let visits = 100; isWatched() && !this.analysis?.is_settled; visits = Math.min(3 * visits, 1e5)) {
+      this.analysis = await ask("analysis", { ...question, visits, viewer: this.session.id }, signal);
+      this.show();
+      if (this.overlay === "policy") break;
     }
   };
 
@@ -198,22 +209,14 @@ export class Table {
     const { signal } = (this.reviewer = new AbortController());
     const { game, whole: record, line, nodes, swap_rule: rule } = this.study;
     const [keys, steps] = [line.slice(1).map(({ node }) => nodes[node].key), line.map(({ steps }) => steps)];
-    this.isReviewing = true;
-    try {
+    await this.whileBusy("isReviewing", signal, async () => {
       for (const visits of REVIEW_VISITS) {
-        this.show();
         const { review, remarks } = await ask("review", { game, record, visits, swap: rule ?? undefined }, signal);
         this.session.review = { ...review, keys, steps, remarks, isDeep: visits === REVIEW_VISITS.at(-1) };
         this.store();
-      }
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    } finally {
-      if (!signal.aborted) {
-        this.isReviewing = false;
         this.show();
       }
-    }
+    });
   }
 
   /**

@@ -95,7 +95,7 @@ export const show = (table) => {
   write("comment", study.comment);
   write("legend", words.legend(table));
   write("chance", words.chance(table));
-  write("turn", `Let ${study.to_move === "black" ? "White" : "Black"} move next`);
+  write("turn", `Let ${capital(words.opponent(study.to_move))} move next`);
   find("overlay", HTMLSelectElement).value = table.overlay || choices[session.mode];
   find("level", HTMLSelectElement).value = choices.level;
   find("study-swap", HTMLInputElement).checked = !!study.swap_rule;

@@ -13,8 +13,8 @@ const WORDS = { "swap-pieces": "swap", "swap-sides": "swap", resign: "resigns", 
 /** @type {(move: string) => string} */
 export const moveName = (move) => WORDS[move] ?? move;
 
-/** @type {(colour: string) => string} */
-const other = (colour) => (colour === "black" ? "White" : "Black");
+/** @type {(colour: string) => import("./types.js").Colour} */
+export const opponent = (colour) => (colour === "black" ? "white" : "black");
 
 /** @type {(table: Table) => string} */
 export const title = ({ study, session }) => {
@@ -33,7 +33,7 @@ export const status = ({ study, person, mayMove, isBotsTurn, isThinking }) => {
     if (winner === person) return `You win, as ${capital(winner)}.`;
     return hasResigned ? "You resigned, so hexzero wins." : `hexzero wins, as ${capital(winner)}.`;
   }
-  if (winner && hasResigned) return `${other(winner)} resigned, so ${capital(winner)} wins.`;
+  if (winner && hasResigned) return `${capital(opponent(winner))} resigned, so ${capital(winner)} wins.`;
   if (winner) return `${capital(winner)} wins.`;
   if (!person) return `${capital(mover)} to move.`;
   if (mayMove) return `Your move, as ${capital(mover)}.`;

@@ -9,6 +9,7 @@ mod request;
 mod searches;
 mod study;
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -17,6 +18,7 @@ use anyhow::Result;
 use hexzero_engine::{Bot, Brain, stone_names};
 use hexzero_games::{Board, Colour, Game, Position};
 use hexzero_model::Model;
+use hexzero_pictures::Picture;
 use serde_json::{Value, json};
 
 pub use request::Request;
@@ -52,6 +54,10 @@ impl Desk {
         brain.style.megabytes = brain.style.megabytes.div_ceil(parts);
         brain.bot(board)
     }
+}
+
+fn empty_board_svg(board: &Arc<Board>) -> String {
+    Picture::of(&Position::new(board), &HashMap::new()).svg
 }
 
 fn stones(position: &Position) -> Value {

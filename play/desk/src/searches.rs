@@ -1,16 +1,13 @@
 //! The questions that are answered once: a position, a move, a hint and a review.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use hexzero_engine::{Bot, win_rate};
-use hexzero_games::Position;
-use hexzero_pictures::Picture;
 use hexzero_records::{Action, Coordinates, Record};
 use serde_json::{Value, json};
 
-use crate::{Desk, Request, analysis, stones};
+use crate::{Desk, Request, analysis, empty_board_svg, stones};
 
 /// The longest search for a move or a hint, and for a whole review.
 const MOVE_TIME: Duration = Duration::from_secs(5);
@@ -28,7 +25,7 @@ impl Desk {
         Ok(json!({
             "game": board.game(),
             "goal": hexzero_pictures::goal(board.game()),
-            "svg": Picture::of(&Position::new(board), &HashMap::new()).svg,
+            "svg": empty_board_svg(board),
             "stones": stones(position),
             "to_move": position.to_move(),
             "winner": record.result().map(|result| result.to_string()),

@@ -1,17 +1,15 @@
 //! Walking and changing a game's tree. The page keeps the game as SGF, and sends it each time.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use hexzero_engine::{Swap, annotate, without_remarks};
-use hexzero_games::{Board, Colour, Game, Position};
-use hexzero_pictures::Picture;
+use hexzero_games::{Board, Colour, Game};
 use hexzero_records::{Action, Branch, Coordinates, Hints, Record, Study, without_flags};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Desk, about, request, stones};
+use crate::{Desk, about, empty_board_svg, request, stones};
 
 /// A game, a node of it, and what to do there.
 #[derive(Default, Deserialize)]
@@ -107,7 +105,7 @@ impl Desk {
             Ok(None) => Some("the bot has not learned this game, so it plays it weakly".into()),
             Err(_) => Some("the bot's network cannot be read just now".into()),
         };
-        let svg = Picture::of(&Position::new(board), &HashMap::new()).svg;
+        let svg = empty_board_svg(board);
         json!({ "svg": svg, "goal": hexzero_pictures::goal(board.game()), "caveat": caveat })
     }
 

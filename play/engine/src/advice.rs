@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use hexzero_clock::Instant;
-use hexzero_games::{Cell, Colour, Position};
+use hexzero_games::{Cell, Position};
 use hexzero_records::{Action, Record};
 use hexzero_search::{Effort, Purpose};
 
-use crate::bot::distinct_moves;
+use crate::bot::{Look, distinct_moves, with_images};
 use crate::{Bot, Swap};
 
 /// A first move that is this much less fair than the fairest gets a quarter of its visits.
@@ -40,24 +40,15 @@ pub struct Counsel {
 
 impl Counsel {
     /// The opponent takes the better side of a first move, so the fairest is the best.
-    pub(crate) fn of_first_moves(moves: impl Iterator<Item = FirstLook>) -> Counsel {
+    pub(crate) fn of_first_moves(moves: impl Iterator<Item = Look>) -> Counsel {
         let (mut choices, mut first_moves) = (Vec::new(), Vec::new());
-        for FirstLook { cell, value, visits } in moves {
+        for Look { cell, value, visits } in moves {
             choices.push(Choice { value: -value.abs(), visits, line: vec![Action::Stone(cell)] });
             first_moves.push((cell, value));
         }
         choices.sort_by(|a, b| b.value.total_cmp(&a.value));
         Counsel { value: choices[0].value, visits: 0, is_settled: false, choices, first_moves }
     }
-}
-
-/// A first move, and its value if it is not swapped.
-#[derive(Clone, Copy)]
-pub(crate) struct FirstLook {
-    pub cell: Cell,
-    pub value: f32,
-    /// A proof counts as [`u32::MAX`].
-    pub visits: u32,
 }
 
 impl Bot {
@@ -110,7 +101,7 @@ impl Bot {
         }
         loop {
             let fairest = looks.iter().map(|look| look.value.abs()).fold(1.0, f32::min);
-            let cost = |look: &FirstLook| {
+            let cost = |look: &Look| {
                 look.visits as f32 * (1.0 + (look.value.abs() - fairest) / DOUBT).powi(2)
             };
             let open = looks.iter_mut().filter(|look| look.visits < u32::MAX);
@@ -127,37 +118,16 @@ impl Bot {
                 *look = deeper;
             }
         }
-        let (board, symmetries) = (position.board(), position.symmetries());
-        let images = |&look: &FirstLook| {
-            symmetries.iter().map(move |&k| FirstLook { cell: board.image(k, look.cell), ..look })
-        };
-        let mut all: Vec<FirstLook> = looks.iter().flat_map(images).collect();
-        all.sort_by_key(|look| look.cell);
-        all.dedup_by_key(|look| look.cell);
-        let counted = |look: FirstLook| if look.visits == u32::MAX { 1 } else { look.visits };
+        let all = with_images(position, &looks);
+        let counted = |look: Look| if look.visits == u32::MAX { 1 } else { look.visits };
         let counsel = Counsel {
             visits: looks.iter().copied().map(counted).sum(),
             is_settled: looks.iter().all(|look| look.visits == u32::MAX),
             ..Counsel::of_first_moves(
-                all.into_iter().map(|look| FirstLook { visits: counted(look), ..look }),
+                all.into_iter().map(|look| Look { visits: counted(look), ..look }),
             )
         };
         self.first_looks = looks;
         Ok(counsel)
-    }
-
-    fn look_at(&mut self, position: &Position, cell: Cell, effort: Effort) -> Result<FirstLook> {
-        let mut next = position.clone();
-        next.play(cell);
-        if let Some(outcome) = next.outcome() {
-            return Ok(FirstLook {
-                cell,
-                value: outcome.value_for(Colour::Black),
-                visits: u32::MAX,
-            });
-        }
-        let found = self.thinker.think(&next, effort, Purpose::Analysis)?;
-        let visits = if found.proof.is_some() { u32::MAX } else { found.visits };
-        Ok(FirstLook { cell, value: -found.value, visits })
     }
 }

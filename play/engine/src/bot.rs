@@ -12,8 +12,6 @@ use hexzero_records::{Action, Record};
 use hexzero_search::{Effort, Findings, Purpose, Style, Thinker};
 use hexzero_solver::Solver;
 
-use crate::advice::FirstLook;
-
 /// The solver checks a move when at most this many cells are empty.
 const ENDGAME_CELLS: usize = 100;
 /// It does not begin with less time than this, in seconds, since it cannot stop within a position.
@@ -121,13 +119,22 @@ pub struct Decision {
     pub value: f32,
 }
 
+/// A move, and its value for the player who makes it if it is not swapped.
+#[derive(Clone, Copy)]
+pub(crate) struct Look {
+    pub cell: Cell,
+    pub value: f32,
+    /// A proof counts as [`u32::MAX`].
+    pub visits: u32,
+}
+
 /// A player for one board.
 pub struct Bot {
     brain: Brain,
     /// Its search.
     pub thinker: Thinker,
     solver: Option<Solver>,
-    pub(crate) first_looks: Vec<FirstLook>,
+    pub(crate) first_looks: Vec<Look>,
 }
 
 impl Bot {
@@ -208,14 +215,25 @@ impl Bot {
         Ok((found.best().cell, -1.0))
     }
 
-    /// The value of a move for the player who makes it.
-    fn value_of(&mut self, position: &Position, cell: Cell, effort: Effort) -> Result<f32> {
+    /// A search of the position after a move.
+    pub(crate) fn look_at(
+        &mut self,
+        position: &Position,
+        cell: Cell,
+        effort: Effort,
+    ) -> Result<Look> {
         let mut next = position.clone();
         next.play(cell);
-        Ok(match next.outcome() {
-            Some(outcome) => outcome.value_for(position.to_move()),
-            None => -self.thinker.think(&next, effort, Purpose::Analysis)?.value,
-        })
+        if let Some(outcome) = next.outcome() {
+            return Ok(Look {
+                cell,
+                value: outcome.value_for(position.to_move()),
+                visits: u32::MAX,
+            });
+        }
+        let found = self.thinker.think(&next, effort, Purpose::Analysis)?;
+        let visits = if found.proof.is_some() { u32::MAX } else { found.visits };
+        Ok(Look { cell, value: -found.value, visits })
     }
 
     /// The value of each move for the player to move. `effort` gives that for each search from
@@ -225,15 +243,10 @@ impl Bot {
         position: &Position,
         effort: impl Fn(usize) -> Effort,
     ) -> Result<Vec<(Cell, f32)>> {
-        let (symmetries, moves) = (position.symmetries(), distinct_moves(position));
-        let mut values = Vec::new();
-        for &cell in &moves {
-            let value = self.value_of(position, cell, effort(moves.len()))?;
-            values.extend(symmetries.iter().map(|&k| (position.board().image(k, cell), value)));
-        }
-        values.sort_by_key(|&(cell, _)| cell);
-        values.dedup_by_key(|&mut (cell, _)| cell);
-        Ok(values)
+        let moves = distinct_moves(position);
+        let looks = moves.iter().map(|&cell| self.look_at(position, cell, effort(moves.len())));
+        let looks = with_images(position, &looks.collect::<Result<Vec<_>>>()?);
+        Ok(looks.into_iter().map(|look| (look.cell, look.value)).collect())
     }
 
     /// One of the first moves that leave the opponent the hardest choice about swapping. Each of
@@ -252,7 +265,7 @@ impl Bot {
             let left = Effort { visits: visits_left, ..effort.after(start.elapsed()) };
             let each = left.share(rounds_left * moves.len() + 1);
             for (cell, value) in moves.iter_mut().take(count).take_while(|_| !is_late()) {
-                *value = self.value_of(position, *cell, each)?;
+                *value = self.look_at(position, *cell, each)?.value;
             }
             visits_left = visits_left.zip(each.visits).map(|(left, each)| left - count * each);
             moves.sort_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
@@ -273,6 +286,18 @@ pub(crate) fn distinct_moves(position: &Position) -> Vec<Cell> {
     let is_first =
         |&cell: &Cell| symmetries.iter().all(|&k| position.board().image(k, cell) >= cell);
     position.empty_cells().filter(is_first).collect()
+}
+
+/// Looks at [distinct moves](distinct_moves), for all the moves that they stand for, by cell.
+pub(crate) fn with_images(position: &Position, looks: &[Look]) -> Vec<Look> {
+    let (board, symmetries) = (position.board(), position.symmetries());
+    let images = |&look: &Look| {
+        symmetries.iter().map(move |&k| Look { cell: board.image(k, look.cell), ..look })
+    };
+    let mut all: Vec<Look> = looks.iter().flat_map(images).collect();
+    all.sort_by_key(|look| look.cell);
+    all.dedup_by_key(|look| look.cell);
+    all
 }
 
 #[cfg(test)]

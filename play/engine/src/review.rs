@@ -8,8 +8,7 @@ use hexzero_records::{Action, Coordinates, Record};
 use hexzero_search::Effort;
 use serde::Serialize;
 
-use crate::advice::FirstLook;
-use crate::bot::FAIR_MARGIN;
+use crate::bot::{FAIR_MARGIN, Look};
 use crate::{Bot, Counsel, Swap, win_rate};
 
 /// A move that gives away this much of its player's chance is a mistake.
@@ -154,8 +153,7 @@ impl Bot {
         let (first_black_win_rate, mut advice) = if swap == Swap::Off || first_moves.is_empty() {
             self.assess(record, 0, each, swap)?
         } else {
-            let looks =
-                first_moves.iter().map(|&(cell, value)| FirstLook { cell, value, visits: 0 });
+            let looks = first_moves.iter().map(|&(cell, value)| Look { cell, value, visits: 0 });
             let advice = Advice::of(&Counsel::of_first_moves(looks), board);
             (advice.best_win_rate, Some(advice))
         };
@@ -166,16 +164,16 @@ impl Bot {
         let mut moves = Vec::new();
         for (step, number) in steps.iter().zip(1..) {
             let (black_win_rate, advice_ahead) = self.assess(record, number, each, swap)?;
+            let turns =
+                advice_ahead.as_ref().is_some_and(|next| next.actions[0] == Action::SwapSides);
             let in_turn = record.position_after(number - 1).to_move() == step.colour;
             let is_choice = in_turn && !matches!(step.action, Action::Resign | Action::SetUp(_));
-            let advice = std::mem::replace(&mut advice, advice_ahead.clone()).filter(|_| is_choice);
+            let advice = std::mem::replace(&mut advice, advice_ahead).filter(|_| is_choice);
             let owns =
                 if step.action == Action::SwapSides { step.colour.opponent() } else { step.colour };
             let (name, rate) =
                 (step.action.name(board, Coordinates::Standard), for_colour(owns, black_win_rate));
             // A swap of sides changes who has the better colour, and not which colour that is.
-            let will_swap = |next: &Advice| next.actions[0] == Action::SwapSides;
-            let turns = advice_ahead.as_ref().is_some_and(will_swap);
             let black_win_rate = if turns { 1.0 - black_win_rate } else { black_win_rate };
             let other = advice.as_ref().filter(|advice| advice.best != name);
             let loss = other.map_or(0.0, |advice| (advice.best_win_rate - rate).max(0.0));

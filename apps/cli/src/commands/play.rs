@@ -5,7 +5,7 @@ use std::io::{Write, stdin, stdout};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use hexzero_engine::{Bot, Swap, win_rate};
 use hexzero_games::{Board, Cell, Colour, Game, MoveError, Outcome};
 use hexzero_records::{Action, Coordinates, Hints, Record};
@@ -135,13 +135,10 @@ impl Sitting {
             }
             _ => {
                 ensure!(self.record.result().is_none(), MoveError::GameOver);
-                let action = match (word, self.swap) {
-                    ("resign", _) => Action::Resign,
-                    ("swap", Swap::Off) => {
-                        bail!("swap is off: start with --swap pieces or --swap sides")
-                    }
-                    ("swap", Swap::Pieces) => Action::SwapPieces,
-                    ("swap", Swap::Sides) => Action::SwapSides,
+                let action = match word {
+                    "resign" => Action::Resign,
+                    "swap" => (self.swap.action())
+                        .context("swap is off: start with --swap pieces or --swap sides")?,
                     _ => Action::Stone(self.record.board().parse_cell(word)?),
                 };
                 self.record.push(self.person(), action)?;

@@ -167,7 +167,7 @@ pub fn action(property: &Property, board: &Board, coordinates: Coordinates) -> R
 
 /// Whose turn these properties begin with. After set-up stones it could be anyone's.
 fn next_mover<'a>(mut later: impl Iterator<Item = &'a Property>) -> Option<Colour> {
-    let next = later.find(|next| next.is_move() || next.is_set_up() || next.name == "PL")?;
+    let next = later.find(|next| next.is_step())?;
     if next.name == "PL" { next.word().parse().ok() } else { next.name.parse().ok() }
 }
 

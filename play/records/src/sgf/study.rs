@@ -48,12 +48,15 @@ impl Line {
     }
 }
 
-fn is_step(property: &Property) -> bool {
-    property.is_move() || property.is_set_up() || property.name == "PL"
+/// The node for one more entry at the end of a record. Fails if that is not legal.
+fn next_node(mut record: Record, parent: usize, colour: Colour, action: Action) -> Result<Node> {
+    record.push(colour, action)?;
+    let node = write::node_of(record.steps().last().expect("it has one"), record.board());
+    Ok(Node { parent: Some(parent), ..node })
 }
 
 fn key(node: &Node) -> String {
-    let steps = node.properties.iter().filter(|property| is_step(property));
+    let steps = node.properties.iter().filter(|property| property.is_step());
     steps.map(|Property { name, values, .. }| format!("{name}{values:?}")).collect()
 }
 
@@ -119,14 +122,12 @@ impl Study {
     /// Adds an entry after a node, as its last variation unless it is there already, and returns the
     /// entry's node.
     pub fn add(&mut self, parent: usize, colour: Colour, action: Action) -> Result<usize> {
-        let mut record = self.line(parent)?.up_to(parent);
-        record.push(colour, action)?;
-        let node = write::node_of(record.steps().last().expect("it has one"), &self.board);
+        let node = next_node(self.line(parent)?.up_to(parent), parent, colour, action)?;
         let is_same = |other: &Node| other.parent == Some(parent) && key(other) == key(&node);
         if let Some(known) = self.tree.0.iter().position(is_same) {
             return Ok(known);
         }
-        self.tree.0.push(Node { parent: Some(parent), ..node });
+        self.tree.0.push(node);
         self.arrange(self.tree.0.len() - 1, &[], None)
     }
 
@@ -142,17 +143,14 @@ impl Study {
         let mut stones = line.up_to(node).position().stones().to_vec();
         changes.iter().for_each(|&(cell, stone)| stones[cell.index()] = stone);
         let Node { parent, properties } = &self.tree.0[node];
-        let is_open = properties.iter().all(|property| is_step(property) && !property.is_move())
+        let is_open = properties.iter().all(|property| property.is_step() && !property.is_move())
             && self.tree.line(node).count() == 1;
         let shared = parent.filter(|_| is_open);
         let before = line.up_to(shared.unwrap_or(node));
         let differs = |&(cell, stone): &_| before.position().stone(cell) != stone;
         let action = Action::SetUp(self.board.cells().zip(stones).filter(differs).collect());
         if let Some(parent) = shared {
-            let mut record = before;
-            record.push(to_move, action)?;
-            let step = record.steps().last().expect("it has one");
-            self.tree.0[node] = Node { parent: Some(parent), ..write::node_of(step, &self.board) };
+            self.tree.0[node] = next_node(before, parent, to_move, action)?;
             return self.arrange(node, &[], None);
         }
         self.add(node, to_move, action)

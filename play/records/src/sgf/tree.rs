@@ -56,6 +56,11 @@ impl Property {
     pub fn is_set_up(&self) -> bool {
         ["AB", "AW", "AE"].contains(&self.name.as_str())
     }
+
+    /// Whether it changes the stones or the player to move.
+    pub fn is_step(&self) -> bool {
+        self.is_move() || self.is_set_up() || self.name == "PL"
+    }
 }
 
 impl Node {

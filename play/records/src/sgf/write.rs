@@ -104,10 +104,7 @@ impl Record {
             None => tree.line(0).count() - 1,
             Some(0) => {
                 // The first node is never left, so its stones move to a node of their own.
-                let is_step = |property: &mut super::Property| {
-                    property.is_move() || property.is_set_up() || property.name == "PL"
-                };
-                let properties = tree.0[0].properties.extract_if(.., is_step).collect();
+                let properties = tree.0[0].properties.extract_if(.., |p| p.is_step()).collect();
                 tree.0.iter_mut().filter_map(|node| node.parent.as_mut()).for_each(|at| *at += 1);
                 tree.0.insert(1, Node { parent: Some(0), properties });
                 0
