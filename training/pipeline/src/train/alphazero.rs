@@ -41,7 +41,9 @@ const UNWRITTEN: usize = 1024;
 /// grow, it returns the stage to start them again at.
 pub fn run(context: Context) -> Result<Option<Stage>> {
     let Context { plan, schedule, front, .. } = context;
-    let Start { mut trainer, weights, paused, tally } = resume::start(plan, front)?;
+    let Some(Start { mut trainer, weights, paused, tally }) = resume::start(plan, front)? else {
+        return Ok(None);
+    };
     let Plan { device, settings, curriculum, .. } = plan;
     let players = feed::players(device, plan.threads);
     let feed =

@@ -76,6 +76,7 @@ pub fn run(mut plan: Plan, lock: &Lock, started: Instant, front: &Arc<dyn FrontE
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
     use std::sync::atomic::AtomicBool;
 
     use hexzero_games::Game;
@@ -85,17 +86,20 @@ mod tests {
     use super::*;
 
     #[derive(Default)]
-    struct Faulty(AtomicBool);
+    struct Quiet {
+        stop: AtomicBool,
+        is_faulty: bool,
+    }
 
-    impl FrontEnd for Faulty {
+    impl FrontEnd for Quiet {
         fn say(&self, _: String) {}
 
         fn show(&self, _: &Progress) {
-            panic!("on purpose")
+            assert!(!self.is_faulty, "on purpose");
         }
 
         fn stop(&self) -> &AtomicBool {
-            &self.0
+            &self.stop
         }
 
         fn model(&self, _: &str, _: Game) -> Result<Option<hexzero_model::Model>> {
@@ -107,22 +111,41 @@ mod tests {
         }
     }
 
-    #[test]
-    fn a_thread_that_panics_ends_the_run_with_its_cause() {
-        let folder = tempfile::tempdir().unwrap();
+    fn train(folder: &Path, limit: Limit, front: Quiet) -> Result<()> {
         let request = Request {
             game: "hex:3".parse().unwrap(),
-            place: folder.path().into(),
-            limit: Limit::default(),
+            place: folder.into(),
+            limit,
             given: Changes::default(),
             seed: None,
             device: DeviceChoice::Cpu,
             threads: 1,
             command: String::new(),
         };
-        let front: Arc<dyn FrontEnd> = Arc::new(Faulty::default());
+        let front: Arc<dyn FrontEnd> = Arc::new(front);
         let (plan, lock) = Plan::new(&request, &*front).unwrap();
-        let error = run(plan, &lock, Instant::now(), &front).unwrap_err();
+        run(plan, &lock, Instant::now(), &front)
+    }
+
+    #[test]
+    fn a_thread_that_panics_ends_the_run_with_its_cause() {
+        let folder = tempfile::tempdir().unwrap();
+        let faulty = Quiet { is_faulty: true, ..Quiet::default() };
+        let error = train(folder.path(), Limit::default(), faulty).unwrap_err();
         assert!(error.to_string().ends_with("on purpose"), "{error}");
+    }
+
+    /// A run reads its games again when it resumes, and each time that it grows.
+    #[test]
+    fn a_stop_while_the_games_are_read_is_no_failure() {
+        let folder = tempfile::tempdir().unwrap();
+        let listing = || std::fs::read_dir(folder.path().join("manifests")).unwrap();
+        let limit = Limit { games: Some(20), ..Limit::default() };
+        train(folder.path(), limit, Quiet::default()).unwrap();
+        let manifests = || listing().map(|file| file.unwrap().path()).max();
+        let before = manifests();
+        let stopped = Quiet { stop: true.into(), ..Quiet::default() };
+        train(folder.path(), Limit::default(), stopped).unwrap();
+        assert_eq!(manifests(), before);
     }
 }

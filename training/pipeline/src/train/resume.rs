@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use hexzero_model::Weights;
 use hexzero_selfplay::{Feed, Mix, PausedMix};
 use hexzero_store::{ShardKey, Totals, is_lost};
@@ -32,7 +32,8 @@ pub fn catch_up_with_shards(Plan { run, manifest, taken, .. }: &mut Plan) -> Res
     Ok(())
 }
 
-pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Start> {
+/// A large window takes minutes to read, so a stop ends that, and there is then no start.
+pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Option<Start>> {
     let Plan { run, manifest, curriculum, device, .. } = plan;
     let Totals { games, positions, evaluations, .. } = manifest.totals;
     let (settings, mut paused) = (plan.settings.trainer, None);
@@ -52,9 +53,13 @@ pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Start> {
         });
         let is_exact = trainer.generated() == positions && !checkpoint.self_play.is_empty();
         trainer.catch_up(positions);
-        for key in needed_shards(plan, trainer.window_limits(positions), front)?.into_iter().rev() {
-            heed_stop(front)?;
+        let needed = needed_shards(plan, trainer.window_limits(positions), front)?;
+        for key in needed.into_iter().rev().take_while(|_| !front.is_stopped()) {
             run.shard(manifest, key)?.games.iter().for_each(|game| trainer.recall(game));
+        }
+        if front.is_stopped() {
+            front.say("stopped while it read the run's games; nothing is lost".into());
+            return Ok(None);
         }
         if is_exact {
             trainer.trim_window_to(&checkpoint);
@@ -79,7 +84,7 @@ pub fn start(plan: &Plan, front: &dyn FrontEnd) -> Result<Start> {
         trainer
     };
     let tally = Tally { games, evaluations, steps: trainer.steps(), is_behind: false };
-    Ok(Start { weights: Arc::new(trainer.weights()?), trainer, paused, tally })
+    Ok(Some(Start { weights: Arc::new(trainer.weights()?), trainer, paused, tally }))
 }
 
 /// Replaces a dead net by the newest of the run's models that is alive, or else by random weights.
@@ -130,12 +135,6 @@ pub fn self_play<'a>(
     Ok(mixes)
 }
 
-/// A large window takes minutes to read.
-fn heed_stop(front: &dyn FrontEnd) -> Result<()> {
-    ensure!(!front.is_stopped(), "stopped while it read the run's games; the run is unchanged");
-    Ok(())
-}
-
 fn newest_checkpoint(
     Plan { run, manifest, .. }: &Plan,
     front: &dyn FrontEnd,
@@ -171,10 +170,9 @@ fn needed_shards(
     // Some rows are kept out of training, and their share varies.
     let is_past = |count: u64, limit: u64| count >= limit + limit / 8;
     for key in run.shards()?.into_iter().rev() {
-        if is_past(rows, limits.0) || is_past(bytes, limits.1) {
+        if is_past(rows, limits.0) || is_past(bytes, limits.1) || front.is_stopped() {
             break;
         }
-        heed_stop(front)?;
         match run.shard(manifest, key) {
             Ok(shard) => {
                 rows += Totals::of(&shard.games).positions;
