@@ -147,7 +147,8 @@ fn a_network_of_zeros_answers_zeros() {
 fn a_kernel_is_chosen_by_its_printed_name_or_refused() {
     let available = Kernel::available();
     assert_eq!(Kernel::Auto.resolve().unwrap(), available[0]);
-    for kernel in [Kernel::Vnni, Kernel::Avx512, Kernel::Avx2, Kernel::Portable] {
+    use Kernel::*;
+    for kernel in [Vnni, Avx512, AvxVnni, Avx2, NeonDot, Neon, Portable] {
         assert_eq!(serde_json::from_value::<Kernel>(kernel.to_string().into()).unwrap(), kernel);
         assert_eq!(kernel.resolve().ok(), available.contains(&kernel).then_some(kernel));
     }

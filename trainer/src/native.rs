@@ -7,9 +7,9 @@ use hexzero_games::Grid;
 use hexzero_libtorch::{CELL_HEADS, Parameters};
 use hexzero_model::encoding::EMPTY;
 use hexzero_model::{Backward, Kernel, Layers, Trainable, Weights};
+use hexzero_store::rows::{GRIDS, OWNERS, POLICY, REPLY};
 use tch::Tensor;
 
-use crate::rows::{GRIDS, OWNERS, POLICY, REPLY};
 use crate::{Settings, loss};
 
 /// A thread gets a multiple of this many rows. Fewer would not pay for adding its sums to the rest.
@@ -214,10 +214,11 @@ mod tests {
             ("hex:4", "1x128", 1),
             ("hex:4", "1x144", 1),
         ];
-        let kernels = [Kernel::Vnni, Kernel::Avx512, Kernel::Avx2];
         for (game, net, threads) in cases {
             let (exact, exact_losses) = gradient(game, net, Features::NONE, 1);
-            for kernel in kernels.into_iter().filter(|kernel| kernel.resolve().is_ok()) {
+            for kernel in
+                Kernel::available().into_iter().filter(|&kernel| kernel != Kernel::Portable)
+            {
                 let features = Features { int8_gradients: true, kernel, ..Features::NONE };
                 let (found, losses) = gradient(game, net, features, threads);
                 assert!(

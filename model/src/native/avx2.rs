@@ -2,7 +2,8 @@
 //!
 //! The usual int8 product takes two multiplications: bytes to 16 bits, then those to 32. Here a
 //! whole group is summed in 16 bits and widened once, which nearly halves the work. The weights
-//! are scaled so that no group can overflow: see `packed`.
+//! are scaled so that no group can overflow: see `packed`. AVX-VNNI, which Intel's laptops have
+//! without AVX-512, adds products straight into 32 bits.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
@@ -10,22 +11,28 @@ use std::mem::transmute;
 
 use super::simd::{Floats, Job, LANES, Quads, Simd};
 
-/// Proof that the processor has AVX2.
+/// Proof that the processor has AVX2, and with `VNNI` AVX-VNNI too.
 #[derive(Clone, Copy)]
-pub struct Avx2(());
+pub struct Avx2<const VNNI: bool>(());
 
-impl Avx2 {
-    pub fn detect() -> Option<Avx2> {
-        is_x86_feature_detected!("avx2").then_some(Avx2(()))
+impl<const VNNI: bool> Avx2<VNNI> {
+    pub fn detect() -> Option<Self> {
+        let found =
+            is_x86_feature_detected!("avx2") && (!VNNI || is_x86_feature_detected!("avxvnni"));
+        found.then_some(Avx2(()))
     }
 
     pub fn run(self, job: impl Job) {
         #[target_feature(enable = "avx2")]
-        fn enabled(simd: Avx2, job: impl Job) {
+        fn plain(simd: impl Simd, job: impl Job) {
             job.run(simd);
         }
-        // SAFETY: `self` exists only where the processor has AVX2.
-        unsafe { enabled(self, job) }
+        #[target_feature(enable = "avx2,avxvnni")]
+        fn with_vnni(simd: impl Simd, job: impl Job) {
+            job.run(simd);
+        }
+        // SAFETY: `self` exists only where the processor has these instructions.
+        unsafe { if VNNI { with_vnni(self, job) } else { plain(self, job) } }
     }
 }
 
@@ -39,8 +46,8 @@ fn opaque(mut x: __m256i) -> __m256i {
     x
 }
 
-impl Simd for Avx2 {
-    const MANY_REGISTERS: bool = false;
+impl<const VNNI: bool> Simd for Avx2<VNNI> {
+    const SUMS: usize = if VNNI { 6 } else { 4 };
     type F = [__m256; 2];
     type Sum = [__m256i; 2];
     type Partial = [__m256i; 2];
@@ -119,16 +126,22 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn begin_group(self, _: Self::Sum) -> Self::Partial {
-        self.zero()
+    fn begin_group(self, sum: Self::Sum) -> Self::Partial {
+        if VNNI { sum } else { self.zero() }
     }
 
     #[inline(always)]
     fn dot(self, partial: Self::Partial, inputs: [u8; 4], weights: &Quads) -> Self::Partial {
-        // SAFETY: `self` proves AVX2, and the weights are 64 plain bytes.
+        // SAFETY: `self` proves the instructions of its branch, and the weights are 64 plain bytes.
         unsafe {
             let inputs = _mm256_set1_epi32(i32::from_ne_bytes(inputs));
             let weights: [__m256i; 2] = transmute(*weights);
+            if VNNI {
+                return [
+                    _mm256_dpbusd_avx_epi32(partial[0], inputs, weights[0]),
+                    _mm256_dpbusd_avx_epi32(partial[1], inputs, weights[1]),
+                ];
+            }
             [
                 opaque(_mm256_add_epi16(partial[0], _mm256_maddubs_epi16(inputs, weights[0]))),
                 opaque(_mm256_add_epi16(partial[1], _mm256_maddubs_epi16(inputs, weights[1]))),
@@ -138,6 +151,9 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn end_group(self, sum: Self::Sum, partial: Self::Partial) -> Self::Sum {
+        if VNNI {
+            return partial;
+        }
         // SAFETY: `self` proves AVX2.
         unsafe {
             let ones = _mm256_set1_epi16(1);
@@ -157,16 +173,27 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn spin(self, rounds: u64) -> u64 {
         for _ in 0..rounds {
-            // SAFETY: `self` proves AVX2, and only registers that a call may change are written.
+            // SAFETY: `self` proves the instructions of its branch, and only registers that a call
+            // may change are written.
             unsafe {
-                asm!(
-                    ".irp sum, 0,1,2,3,4,5,6,7,8,9,10,11",
-                    "vpmaddubsw ymm12, ymm13, ymm14",
-                    "vpaddw ymm\\sum, ymm\\sum, ymm12",
-                    ".endr",
-                    clobber_abi("sysv64"),
-                    options(nomem, nostack),
-                );
+                if VNNI {
+                    asm!(
+                        ".irp sum, 0,1,2,3,4,5,6,7,8,9,10,11",
+                        "{{vex}} vpdpbusd ymm\\sum, ymm13, ymm14",
+                        ".endr",
+                        clobber_abi("sysv64"),
+                        options(nomem, nostack),
+                    );
+                } else {
+                    asm!(
+                        ".irp sum, 0,1,2,3,4,5,6,7,8,9,10,11",
+                        "vpmaddubsw ymm12, ymm13, ymm14",
+                        "vpaddw ymm\\sum, ymm\\sum, ymm12",
+                        ".endr",
+                        clobber_abi("sysv64"),
+                        options(nomem, nostack),
+                    );
+                }
             }
         }
         rounds * 12 * 32

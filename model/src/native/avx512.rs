@@ -44,8 +44,7 @@ fn opaque(mut x: __m512i) -> __m512i {
 }
 
 impl<const VNNI: bool> Simd for Avx512<VNNI> {
-    const MANY_REGISTERS: bool = true;
-    const SUMS_IN_PLACE: bool = VNNI;
+    const SUMS: usize = if VNNI { 20 } else { 12 };
     type F = __m512;
     type Sum = __m512i;
     type Partial = __m512i;

@@ -148,20 +148,25 @@ impl Activations {
         let is_paired = group_size(inputs * LANES) == 32;
         // The wide tiles for paired inputs take the outputs in pairs too.
         let is_uneven = is_paired && !vectors.is_multiple_of(2);
-        if S::SUMS_IN_PLACE && !is_uneven {
+        if const { S::SUMS == 20 } && !is_uneven {
             match is_paired {
                 true if vectors.is_multiple_of(4) => pass.tiles::<5, 4, 4, 8>(layer, bias),
                 true => pass.tiles::<9, 8, 2, 8>(layer, bias),
                 false if vectors.is_multiple_of(3) => pass.tiles::<6, 5, 3, 4>(layer, bias),
                 false => pass.tiles::<8, 7, 1, 4>(layer, bias),
             }
-        } else if S::MANY_REGISTERS && !is_uneven {
+        } else if const { S::SUMS == 12 } && !is_uneven {
             match is_paired {
                 true => pass.tiles::<6, 5, 2, 8>(layer, bias),
                 false if vectors.is_multiple_of(3) => pass.tiles::<4, 3, 3, 4>(layer, bias),
                 false => pass.tiles::<8, 7, 1, 4>(layer, bias),
             }
-        } else if S::NARROW_REGISTERS {
+        } else if const { S::SUMS == 6 } {
+            match is_paired {
+                true => pass.tiles::<6, 5, 1, 8>(layer, bias),
+                false => pass.tiles::<6, 5, 1, 4>(layer, bias),
+            }
+        } else if const { S::SUMS == 2 } {
             match is_paired {
                 true if is_uneven => pass.tiles::<1, 1, 1, 8>(layer, bias),
                 true => pass.tiles::<1, 1, 2, 8>(layer, bias),
@@ -284,7 +289,7 @@ impl<S: Simd, const RESIDUAL: bool, const RECTIFY: bool> Pass<'_, S, RESIDUAL, R
                     }
                 )*};
             }
-            if S::NARROW_REGISTERS {
+            if const { S::SUMS == 2 } {
                 // WebAssembly's compilers would reorder the written-out form until it spills.
                 for quad in 0..std::hint::black_box(QUADS) {
                     quads!(quad);

@@ -5,6 +5,8 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+#[cfg(target_arch = "aarch64")]
+use super::neon::Neon;
 #[cfg(not(target_feature = "simd128"))]
 use super::portable::Portable;
 use super::simd::Job;
@@ -15,7 +17,7 @@ use super::{avx2::Avx2, avx512::Avx512};
 
 /// An instruction set for the native back end. All give the same answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Kernel {
     /// The fastest that the processor has.
     Auto,
@@ -23,8 +25,14 @@ pub enum Kernel {
     Vnni,
     /// AVX-512 without VNNI.
     Avx512,
+    /// AVX2 with AVX-VNNI.
+    AvxVnni,
     /// AVX2.
     Avx2,
+    /// Arm's NEON with the dot product.
+    NeonDot,
+    /// NEON without it.
+    Neon,
     /// Plain Rust, for any processor. In a browser it is WebAssembly's SIMD, which is as portable.
     Portable,
 }
@@ -38,7 +46,13 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Avx512::<false>::detect().map(|_| Kernel::Avx512),
             #[cfg(target_arch = "x86_64")]
-            Avx2::detect().map(|_| Kernel::Avx2),
+            Avx2::<true>::detect().map(|_| Kernel::AvxVnni),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::<false>::detect().map(|_| Kernel::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Neon::<true>::detect().map(|_| Kernel::NeonDot),
+            #[cfg(target_arch = "aarch64")]
+            Neon::<false>::detect().map(|_| Kernel::Neon),
             Some(Kernel::Portable),
         ];
         all.into_iter().flatten().collect()
@@ -59,14 +73,23 @@ impl Kernel {
     }
 
     pub(super) fn run(self, job: impl Job) {
-        #[cfg(target_arch = "x86_64")]
-        match (self, Avx512::<true>::detect(), Avx512::<false>::detect(), Avx2::detect()) {
-            (Kernel::Vnni, Some(vnni), _, _) => return vnni.run(job),
-            (Kernel::Avx512, _, Some(avx512), _) => return avx512.run(job),
-            (Kernel::Avx2, _, _, Some(avx2)) => return avx2.run(job),
-            _ => {}
+        const RESOLVED: &str = "a kernel is resolved before it runs";
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Vnni => Avx512::<true>::detect().expect(RESOLVED).run(job),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => Avx512::<false>::detect().expect(RESOLVED).run(job),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::AvxVnni => Avx2::<true>::detect().expect(RESOLVED).run(job),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => Avx2::<false>::detect().expect(RESOLVED).run(job),
+            #[cfg(target_arch = "aarch64")]
+            Kernel::NeonDot => Neon::<true>::detect().expect(RESOLVED).run(job),
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon => Neon::<false>::detect().expect(RESOLVED).run(job),
+            Kernel::Portable => job.run(Portable),
+            _ => unreachable!("{RESOLVED}"),
         }
-        job.run(Portable);
     }
 }
 
@@ -76,7 +99,10 @@ impl fmt::Display for Kernel {
             Kernel::Auto => "auto",
             Kernel::Vnni => "vnni",
             Kernel::Avx512 => "avx512",
+            Kernel::AvxVnni => "avx-vnni",
             Kernel::Avx2 => "avx2",
+            Kernel::NeonDot => "neon-dot",
+            Kernel::Neon => "neon",
             Kernel::Portable => "portable",
         })
     }

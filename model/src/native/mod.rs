@@ -17,6 +17,8 @@ mod dense;
 mod forward;
 mod frame;
 mod kernel;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod packed;
 #[cfg(not(target_feature = "simd128"))]
 mod portable;

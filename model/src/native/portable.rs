@@ -10,7 +10,7 @@ use super::simd::{Floats, LANES, Quads, Simd};
 pub struct Portable;
 
 impl Simd for Portable {
-    const MANY_REGISTERS: bool = false;
+    const SUMS: usize = 4;
     type F = [f32; LANES];
     type Sum = [i32; LANES];
     type Partial = [i32; LANES];

@@ -34,13 +34,10 @@ pub use super::simd128::Quads;
 /// Every method, and every function that is generic over this trait, is `#[inline(always)]`: the
 /// instructions are enabled only inside the one function that runs a [`Job`].
 pub trait Simd: Copy {
-    /// Whether there are registers enough for tiles of twelve vectors.
-    const MANY_REGISTERS: bool;
-    /// Whether products go straight into the sums. With no partial sums to hold, a tile can have
-    /// twenty vectors, and so fewer loads for each product.
-    const SUMS_IN_PLACE: bool = false;
-    /// Whether a vector takes four registers, which leaves room for tiles of two.
-    const NARROW_REGISTERS: bool = false;
+    /// The vectors of sums that the registers have room for, which decides the tiles: 2, 4, 6, 12
+    /// or 20. A set whose products go straight into the sums holds no partial ones, so it has room
+    /// for more, and then makes fewer loads for each product.
+    const SUMS: usize;
     /// Sixteen f32.
     type F: Copy;
     /// Sixteen exact sums.

@@ -37,8 +37,7 @@ fn each(a: [v128; 4], b: [v128; 4], operation: impl Fn(v128, v128) -> v128) -> [
 }
 
 impl Simd for Simd128 {
-    const MANY_REGISTERS: bool = false;
-    const NARROW_REGISTERS: bool = true;
+    const SUMS: usize = 2;
     type F = [v128; 4];
     type Sum = [v128; 4];
     type Partial = [v128; 4];

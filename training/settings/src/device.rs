@@ -19,7 +19,7 @@ pub enum Backend {
 
 kinds! {
     Backend => Word(&["native", "libtorch"]),
-    Kernel => Word(&["auto", "vnni", "avx512", "avx2", "portable"]),
+    Kernel => Word(&["auto", "vnni", "avx512", "avx-vnni", "avx2", "neon-dot", "neon", "portable"]),
 }
 
 section! {

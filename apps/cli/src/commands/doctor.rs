@@ -11,12 +11,12 @@ use crate::report::print;
 
 fn processor() -> Result<String> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let kernels = [Kernel::Vnni, Kernel::Avx512, Kernel::Avx2, Kernel::Portable];
-    let usable: Vec<String> =
-        kernels.iter().filter(|k| k.resolve().is_ok()).map(Kernel::to_string).collect();
+    let usable: Vec<String> = Kernel::available().iter().map(Kernel::to_string).collect();
     let advice = match Kernel::Auto.resolve()? {
-        Kernel::Vnni => "",
-        _ => ". A processor with AVX-512 VNNI would train about three times as fast",
+        Kernel::Avx512 | Kernel::Avx2 | Kernel::Portable => {
+            ". A processor with AVX-512 VNNI would train about three times as fast"
+        }
+        _ => "",
     };
     Ok(format!(
         "{cores} cores, {}, with the kernels {}{advice}",

@@ -98,7 +98,7 @@ impl Correlation {
             }
         }
 
-        if !S::MANY_REGISTERS {
+        if const { S::SUMS < 12 } {
             self.tiles::<S, 4, 1>(simd, vectors, width, scale, sums);
         } else if vectors.is_multiple_of(2) {
             self.tiles::<S, 8, 2>(simd, vectors, width, scale, sums);
