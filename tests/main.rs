@@ -2,8 +2,10 @@
 
 mod bad_input;
 mod collapse;
+mod collections;
 mod formats;
 mod growth;
+mod katahex;
 mod learning;
 mod matches;
 mod models;

@@ -116,3 +116,13 @@ fn bridges_have_a_switch_in_play() {
     let line = |set| Folder::new().json(&format!("{won} {set}"));
     assert_ne!(line(""), line("--set search.bridges=false"));
 }
+
+#[test]
+fn without_a_file_the_nearest_built_in_positions_are_scored() {
+    let folder = Folder::new();
+    let mut marks = folder.json("score shipped:y");
+    assert_eq!(marks.as_object_mut().unwrap().remove("built_in").unwrap(), "y:9");
+    assert_eq!(marks, folder.json(&format!("score shipped:y '{}'", source("positions/y-9.jsonl"))));
+    assert!(folder.log("score shipped:hex --game hex:4").contains("built-in positions of hex:5"));
+    folder.refuses("score none --game bridgit:4", 1, &["no built-in positions for bridgit"]);
+}

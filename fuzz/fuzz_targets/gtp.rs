@@ -11,7 +11,7 @@ use hexzero_search::{Effort, Style};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // These ask the engine to take its time, which is no hang.
     let text = String::from_utf8_lossy(bytes).to_lowercase().replace(char::is_control, "");
-    if ["visits", "seconds", "dfpn-", "gfx", "every"].iter().any(|word| text.contains(word)) {
+    if ["visits", "seconds", "dfpn-", "gfx", "every", "-param"].iter().any(|word| text.contains(word)) {
         return;
     }
     let brain = Brain {
@@ -31,7 +31,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         options,
         Cursor::new(bytes.to_vec()),
         &mut sink(),
-        &drop,
+        &(),
     )
     .unwrap();
 });

@@ -5,12 +5,12 @@ use anyhow::{Result, ensure};
 use hexzero_games::Grid;
 use hexzero_libtorch::{Device, Forward, Parameters, Pool, Staging, Stream, guarded, warm_up};
 use hexzero_model::{Architecture, Layers, Weights};
+use hexzero_store::rows::GRIDS;
 use tch::{Kind, Tensor};
 
 use crate::guard::Finding;
 use crate::native::NativeGradient;
 use crate::optimiser::{Optimiser, RATES};
-use crate::rows::GRIDS;
 use crate::step::{Step, Workspace};
 use crate::{Losses, Settings, loss};
 

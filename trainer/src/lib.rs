@@ -9,7 +9,6 @@ mod learner;
 mod loss;
 mod native;
 mod optimiser;
-mod rows;
 mod schedule;
 mod start_up;
 mod step;

@@ -2,10 +2,10 @@
 
 use hexzero_libtorch::Outputs;
 use hexzero_model::encoding::EMPTY;
+use hexzero_store::rows::{OWNERS, POLICY};
 use tch::{Kind, Reduction, Tensor};
 
 use crate::Settings;
-use crate::rows::{OWNERS, POLICY};
 
 /// The mean losses of some rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,7 +39,7 @@ pub fn weights(settings: &Settings) -> [f32; 4] {
 }
 
 /// The losses of a batch, in the order of the fields of [`Losses`]. `grids` is
-/// `[batch][grid][square]`: see [`crate::rows::GRIDS`].
+/// `[batch][grid][square]`: see [`hexzero_store::rows::GRIDS`].
 pub fn losses(outputs: &Outputs, grids: &Tensor, values: &Tensor) -> Tensor {
     let empty = grids.select(1, 0).bitwise_and(i64::from(EMPTY)).ne(0);
     let cells = outputs.cells.contiguous().split_with_sizes([2, 1], 1);

@@ -7,6 +7,7 @@ use hexzero_games::Board;
 use hexzero_libtorch::{Device, Features, Parameters, guarded};
 use hexzero_model::encoding::EMPTY;
 use hexzero_model::{Architecture, Batch, Weights};
+use hexzero_store::rows::{GRIDS, OWNERS, POLICY};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use tch::Tensor;
@@ -14,7 +15,6 @@ use tch::Tensor;
 use crate::Settings;
 use crate::learner::Learner;
 use crate::optimiser::RATES;
-use crate::rows::{GRIDS, OWNERS, POLICY};
 
 /// Rounding turns a few rectifiers on or off. A wrong term is an error near 1.
 const TOLERANCE: f64 = 0.25;

@@ -1,12 +1,12 @@
 //! The computation of one training step.
 
 use hexzero_libtorch::{Forward, Graph, Outputs, Parameters, Staging};
+use hexzero_store::rows::POLICY;
 use tch::{Kind, Tensor};
 
 use crate::guard::Finding;
 use crate::native::NativeGradient;
 use crate::optimiser::{Optimiser, RATES};
-use crate::rows::POLICY;
 use crate::{Settings, loss};
 
 /// Answers that differ by less than this are the same.

@@ -7,13 +7,13 @@ use hexzero_games::Board;
 use hexzero_libtorch::{Device, guarded};
 use hexzero_model::{Architecture, Weights};
 use hexzero_store::GameRecord;
+use hexzero_store::rows::GameRows;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::checkpoint::Counters;
 use crate::guard::{Finding, Guard, Health};
 use crate::learner::Learner;
-use crate::rows::GameRows;
 use crate::window::Window;
 use crate::{Checkpoint, Collapse, Losses, Settings, fitting, optimiser, schedule};
 
@@ -276,8 +276,7 @@ impl Trainer {
         } else {
             (&mut self.training, 1.0 - share)
         };
-        let horizon = self.settings.value_horizon * self.boards[size].cell_count() as f32;
-        window.push(GameRows::new(&self.boards[size], game, horizon), size);
+        window.push(GameRows::new(&self.boards[size], game, self.settings.value_horizon), size);
         window.trim((rows as f64 * share) as u64, (bytes as f64 * share) as u64);
     }
 

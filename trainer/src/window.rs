@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 
 use hexzero_games::Board;
+use hexzero_store::rows::{GRIDS, GameRows};
 use rand::Rng;
-
-use crate::rows::{GRIDS, GameRows};
 
 /// The serial number of a row's game, and its turn.
 type Row = (u32, u16);

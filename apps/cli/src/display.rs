@@ -48,9 +48,14 @@ impl Display {
 
     /// Logs a line that stays.
     pub fn say(&self, line: impl std::fmt::Display) {
+        self.aside(|| report::say(line));
+    }
+
+    /// Takes the display off the screen while something else is written.
+    pub fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
         match &self.bar {
-            Some(bar) => bar.suspend(|| report::say(line)),
-            None => report::say(line),
+            Some(bar) => bar.suspend(write),
+            None => write(),
         }
     }
 }

@@ -12,3 +12,4 @@ pub mod report;
 pub mod settings;
 pub mod setup;
 pub mod signals;
+mod sources;

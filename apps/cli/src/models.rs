@@ -1,33 +1,24 @@
 //! The ways to name a model.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result};
 use hexzero_games::{Game, Kind};
 use hexzero_model::Model;
-use hexzero_store::{Run, is_lost};
+use hexzero_store::stored_model;
 
 use crate::report;
 
 /// The model that a name stands for. `none` has none.
 pub fn load(name: &str) -> Result<Option<Model>> {
-    let path = Path::new(name);
     let model = if name.eq_ignore_ascii_case("none") {
         return Ok(None);
     } else if let Some(kind) = name.strip_prefix("shipped:") {
         let kind = Kind::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(kind));
         let model = kind.map(hexzero_nets::shipped).transpose()?.flatten();
         model.context("the shipped nets are shipped:hex, shipped:y and shipped:cylinder")?
-    } else if path.is_dir() || (name.contains("://") && !name.contains('@')) {
-        from_run(name, None)?
-    } else if path.exists() {
-        Model::load(path)?
-    } else if let Some((folder, which)) = name.rsplit_once('@') {
-        from_run(folder, Some(which))?
     } else {
-        bail!(
+        stored_model(name, &report::say)?.with_context(|| format!(
             "there is no model {name}: give a model file, a run's folder, RUN@N, RUN@latest, shipped:KIND or none"
-        )
+        ))?
     };
     Ok(Some(model))
 }
@@ -63,33 +54,4 @@ pub fn warn_of_size(model: Option<&Model>, game: Game) {
     if let Some(caveat) = model.and_then(|model| model.sizes().caveat(game)) {
         report::say(format!("warning: {caveat}"));
     }
-}
-
-fn from_run(folder: &str, which: Option<&str>) -> Result<Model> {
-    let (run, manifest) = Run::open(Path::new(folder))?;
-    let count = manifest.ladder.models.len();
-    let falls_back = which.is_none() && count == 0;
-    if falls_back {
-        if let Some(model) = run.init(&manifest, &report::say)? {
-            report::say(format!("{folder} has yet to beat its --init model, so that one is used"));
-            return Ok(model);
-        }
-        report::say(format!(
-            "warning: {folder} has no promoted model yet, so its newest weights are used. They may \
-             have learned nothing"
-        ));
-    }
-    if falls_back || which.is_some_and(|which| which.eq_ignore_ascii_case("latest")) {
-        return (run.newest_weights(&manifest, &report::say)?)
-            .with_context(|| format!("{folder} has no weights to read: train it"));
-    }
-    ensure!(count > 0, "{folder} has no promoted model yet: train on, or use {folder}@latest");
-    let number = which.map_or(Some(count), |which| which.parse().ok());
-    let number = number.filter(|number| (1..=count).contains(number)).with_context(|| {
-        format!("{folder} has no model @{}: use @1 to @{count}, or @latest", which.unwrap_or(""))
-    })?;
-    run.model(number).map_err(|error| match is_lost(&error) {
-        true => anyhow!("{error:#}. Use {folder}@latest, or another of its models"),
-        false => error,
-    })
 }

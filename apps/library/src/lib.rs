@@ -16,6 +16,9 @@
 //! # Ok::<(), hexzero::Error>(())
 //! ```
 
+#[cfg(feature = "internal")]
+mod internal;
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;

@@ -9,11 +9,13 @@ mod bot;
 #[cfg(not(target_family = "wasm"))]
 pub mod gtp;
 mod review;
+mod standings;
 
 pub use advice::{Choice, Counsel};
 pub use annotation::{annotate, without_remarks};
 pub use bot::{Bot, Brain, Decision, Swap};
 pub use review::{Advice, FirstMove, Review, Reviewed, stone_names};
+pub use standings::Standings;
 
 /// The chance of a win, counting a draw as half, that goes with a value from -1 to 1.
 pub fn win_rate(value: f32) -> f32 {

@@ -22,15 +22,8 @@ fn replies(game: &str, swap: Swap, script: &str) -> Vec<String> {
     let effort = Some(Effort::visits(5000));
     let options = Options { effort, swap, coordinates: Coordinates::Standard, resign: 0.0 };
     let mut output = Vec::new();
-    serve(
-        brain,
-        game.parse().unwrap(),
-        options,
-        Cursor::new(script.to_owned()),
-        &mut output,
-        &drop,
-    )
-    .unwrap();
+    serve(brain, game.parse().unwrap(), options, Cursor::new(script.to_owned()), &mut output, &())
+        .unwrap();
     let output = String::from_utf8(output).unwrap();
     output.split_terminator("\n\n").map(|reply| reply.trim().to_owned()).collect()
 }
@@ -58,7 +51,7 @@ fn a_game_is_set_up_won_scored_and_taken_back() {
 
 #[test]
 fn bad_commands_change_nothing() {
-    let long = format!("play b {}", "a".repeat(100_000));
+    let long = format!("play b {}", "a".repeat(5_000_000));
     let bad = [
         "play w b2",
         "play w d1",
@@ -184,7 +177,7 @@ fn it_resigns_only_when_asked_to_and_takes_the_clock() {
     let asked = replies(
         "hex:3",
         Swap::Off,
-        &format!("{lost}param_hexzero resign 0.05\ngenmove w\ntime_left w -1 0"),
+        &format!("{lost}param_hexzero resign 0.05\ngenmove w\ntime_left w soon 0"),
     );
     assert_eq!(asked[..6], ["=", "=", "=", "=", "=", "= resign"]);
     assert!(asked[6].starts_with("? syntax error"));

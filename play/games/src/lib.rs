@@ -12,6 +12,7 @@ mod chain;
 mod colour;
 mod diagram;
 mod game;
+mod handicap;
 mod inferior;
 mod kind;
 mod layout;

@@ -5,14 +5,19 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use hexzero_games::{Board, Cell, Point};
 
-/// A way to name cells. The two differ only on the triangle of Y.
+/// The letters of Go's columns.
+const GO_LETTERS: &[u8; 25] = b"ABCDEFGHJKLMNOPQRSTUVWXYZ";
+
+/// A way to name cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Coordinates {
     /// Row 1 is the longest.
     #[default]
     Standard,
-    /// Row 1 is the apex, as HexGui 0.9 draws it.
+    /// On the triangle of Y, row 1 is the apex, as HexGui 0.9 draws it.
     HexGui,
+    /// As some builds of KataHex do, which draw the board on a Go board of twice the size.
+    Doubled,
 }
 
 impl FromStr for Coordinates {
@@ -22,9 +27,18 @@ impl FromStr for Coordinates {
         match text.to_ascii_lowercase().as_str() {
             "standard" => Ok(Coordinates::Standard),
             "hexgui" => Ok(Coordinates::HexGui),
-            _ => Err("use standard or hexgui"),
+            "doubled" => Ok(Coordinates::Doubled),
+            _ => Err("use standard, hexgui or doubled"),
         }
     }
+}
+
+/// The point of `(x,y)`, which counts half cells from the top left, so that a1 is `(1,1)`.
+fn doubled_pair(name: &str) -> Option<Point> {
+    let (x, y) = name[1..name.len() - 1].split_once(',')?;
+    let (x, y) = (i32::from(x.parse::<u8>().ok()?), i32::from(y.parse::<u8>().ok()?));
+    let point = Point::new((x - 1 - y / 2) / 2, y / 2);
+    ((2 * point.column + point.row + 1, 2 * point.row + 1) == (x, y)).then_some(point)
 }
 
 impl Coordinates {
@@ -39,7 +53,14 @@ impl Coordinates {
 
     /// A cell's name.
     pub fn name(self, board: &Board, cell: Cell) -> String {
-        self.convert(board, board.point(cell)).to_string()
+        let point = self.convert(board, board.point(cell));
+        if self != Coordinates::Doubled {
+            return point.to_string();
+        }
+        let (across, count) = ((2 * point.column + point.row + 1) as usize, GO_LETTERS.len());
+        let letters = (across / count).checked_sub(1).into_iter().chain([across % count]);
+        let letters: String = letters.map(|index| char::from(GO_LETTERS[index])).collect();
+        format!("{letters}{}", 2 * (board.game().rows() as i32 - point.row))
     }
 
     /// The names of some cells, with a space between each two.
@@ -47,11 +68,16 @@ impl Coordinates {
         cells.iter().map(|&cell| self.name(board, cell)).collect::<Vec<_>>().join(" ")
     }
 
-    /// The cell with a name such as `c4`, or `cd` as in records of Go.
+    /// The cell with a name such as `c4`, or `cd` as in records of Go, or `(8,7)` as in KataHex.
     pub fn cell(self, board: &Board, name: &str) -> Result<Cell> {
         let point = match *name.trim().to_ascii_lowercase().as_bytes() {
             [column @ b'a'..=b'z', row @ b'a'..=b'z'] => {
                 Some(Point::new((column - b'a').into(), (row - b'a').into()))
+            }
+            [b'(', .., b')'] => doubled_pair(name.trim()),
+            _ if self == Coordinates::Doubled => {
+                let is_named = |&cell: &Cell| self.name(board, cell).eq_ignore_ascii_case(name);
+                board.cells().find(is_named).map(|cell| board.point(cell))
             }
             _ => Point::parse(name),
         };

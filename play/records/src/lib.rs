@@ -66,6 +66,16 @@ impl Record {
         Ok(record)
     }
 
+    /// Splits a text into its games: those of an SGF file, or links with one on each line.
+    pub fn games_in(text: &str) -> Vec<&str> {
+        let lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+        match sgf::start(text) {
+            Some(_) => sgf::games(text),
+            None if Record::is_link(text) && lines.clone().all(Record::is_link) => lines.collect(),
+            None => vec![text],
+        }
+    }
+
     /// Whether a text would be read as a link.
     pub fn is_link(text: &str) -> bool {
         sgf::start(text).is_none() && link::start(text).is_some()

@@ -122,6 +122,30 @@ impl Record {
         Ok(record)
     }
 
+    /// A game that begins with these stones of one colour, and with the other colour to move.
+    pub fn of_handicap(board: &Arc<Board>, colour: Colour, cells: &[Cell]) -> Result<Record> {
+        Record::of_set_up(board, cells.iter().map(|&cell| (colour, cell)), colour.opponent())
+    }
+
+    /// A game that begins with these stones, each on a cell of its own.
+    pub fn of_set_up(
+        board: &Arc<Board>,
+        stones: impl IntoIterator<Item = (Colour, Cell)>,
+        to_move: Colour,
+    ) -> Result<Record> {
+        let (mut record, mut changes) = (Record::new(board), Vec::new());
+        let mut taken = record.position().stones().to_vec();
+        for (colour, cell) in stones {
+            let old = taken[cell.index()].replace(colour);
+            ensure!(old.is_none(), MoveError::Occupied(board.point(cell)));
+            changes.push((cell, Some(colour)));
+        }
+        if !changes.is_empty() {
+            record.push(to_move, Action::SetUp(changes))?;
+        }
+        Ok(record)
+    }
+
     /// The board.
     pub fn board(&self) -> &Arc<Board> {
         self.start.board()

@@ -16,5 +16,5 @@ mod tree;
 pub use effort::Effort;
 pub use gumbel::Settings;
 pub use oracle::{Oracle, Work};
-pub use play::{Candidate, Findings, Proof, Purpose, Style, Thinker};
+pub use play::{Candidate, Findings, Focus, Proof, Purpose, Style, Thinker};
 pub use search::Search;

@@ -7,6 +7,25 @@ use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Board, Cell, Colour, Game, Outcome, Position};
 use serde::Deserialize;
 
+macro_rules! files {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../positions/", $name, ".jsonl")))),*]
+    };
+}
+
+/// The files that the program carries. Each has its game's name, with a dash for the colon.
+const BUILT_IN: [(&str, &str); 9] = files![
+    "hex-5",
+    "hex-7",
+    "hex-9",
+    "hex-11",
+    "y-7",
+    "y-9",
+    "cylinder-5x7",
+    "cylinder-6x6",
+    "rex-6"
+];
+
 #[derive(Deserialize)]
 struct Line {
     game: Game,
@@ -39,6 +58,21 @@ impl Solved {
         let positions: Vec<Solved> = lines.map(read).collect::<Result<_>>()?;
         ensure!(!positions.is_empty(), "it holds no positions");
         Ok(positions)
+    }
+
+    /// The built-in positions of the game of this kind that is nearest in size, and that game.
+    pub fn built_in(game: Game) -> Result<(Game, Vec<Solved>)> {
+        let game_of = |name: &str| name.replace('-', ":").parse().expect("it names a game");
+        let all: [(Game, &str); _] = BUILT_IN.map(|(name, text)| (game_of(name), text));
+        let distance = |other: Game| {
+            other.columns().abs_diff(game.columns()) + other.rows().abs_diff(game.rows())
+        };
+        let of_kind = all.iter().filter(|(other, _)| other.kind() == game.kind());
+        let &(nearest, text) = of_kind.min_by_key(|(other, _)| distance(*other)).with_context(|| {
+            let games = all.map(|(game, _)| game.to_string()).join(", ");
+            format!("there are no built-in positions for {}, only for {games}: name a file of solved positions", game.kind())
+        })?;
+        Ok((nearest, Solved::parse(text)?))
     }
 
     fn parse_line(line: &str, boards: &mut HashMap<Game, Arc<Board>>) -> Result<Solved> {

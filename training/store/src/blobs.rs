@@ -68,7 +68,7 @@ impl Blobs {
     }
 
     /// The store under `BUCKET/PREFIX`, with the credentials of the usual `AWS_` variables.
-    #[cfg(target_os = "linux")]
+    #[cfg(feature = "s3")]
     pub fn s3(place: &str) -> Result<Blobs> {
         let (bucket, prefix) = place.split_once('/').unwrap_or((place, ""));
         // The library's own retries would hide an outage, and Ctrl-C, for minutes.
@@ -92,9 +92,9 @@ impl Blobs {
     }
 
     /// TLS needs a C compiler for the target, which the other systems' builds do without.
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(not(feature = "s3"))]
     pub fn s3(_: &str) -> Result<Blobs> {
-        Err(anyhow!("hexzero reaches S3 only on Linux: copy the run to a folder"))
+        Err(anyhow!("only the hexzero program on Linux reaches S3: copy the run to a folder"))
     }
 
     /// Makes a request. Once there is a [`Patience`], it waits for a store that is out of reach.
@@ -184,7 +184,7 @@ impl Blobs {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(all(test, feature = "s3"))]
 mod tests {
     use std::io::{BufRead, BufReader, Write};
     use std::sync::atomic::{AtomicBool, Ordering};

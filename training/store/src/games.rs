@@ -148,10 +148,20 @@ impl Run {
 
     /// The newest games that the trainer has taken, the newest first.
     pub fn recent_games(&self, manifest: &Manifest, count: usize) -> Result<Vec<GameRecord>> {
+        self.recent_games_where(manifest, count, |_| true)
+    }
+
+    /// The same among the games that pass a test.
+    pub fn recent_games_where(
+        &self,
+        manifest: &Manifest,
+        count: usize,
+        mut is_wanted: impl FnMut(&GameRecord) -> bool,
+    ) -> Result<Vec<GameRecord>> {
         let mut games = Vec::new();
         for key in self.shards()?.into_iter().rev() {
             match self.shard(manifest, key) {
-                Ok(shard) => games.extend(shard.games.into_iter().rev()),
+                Ok(shard) => games.extend(shard.games.into_iter().rev().filter(&mut is_wanted)),
                 Err(error) if is_lost(&error) => {}
                 Err(error) => return Err(error),
             }

@@ -7,7 +7,9 @@ mod games;
 mod lease;
 mod manifest;
 mod metrics;
+mod naming;
 mod record;
+pub mod rows;
 mod run;
 mod shard;
 
@@ -16,6 +18,7 @@ pub use games::{Delivery, ShardKey};
 pub use lease::{Lease, Lock, now};
 pub use manifest::{Goal, Ladder, Manifest, MatchResult, Promotion};
 pub use metrics::Metrics;
+pub use naming::stored_model;
 pub use record::{GameRecord, Turn};
 pub use run::{Run, is_lost};
 pub use shard::{Shard, Totals};

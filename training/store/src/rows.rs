@@ -2,7 +2,8 @@
 
 use hexzero_games::{Board, Colour};
 use hexzero_model::encoding;
-use hexzero_store::GameRecord;
+
+use crate::GameRecord;
 
 /// A row is this many grids of bytes: the input's, and then the three targets.
 pub const GRIDS: usize = POLICY + 3;
@@ -24,14 +25,14 @@ pub struct GameRows {
 
 impl GameRows {
     /// A turn's value target is an average of search's values from there on, ending in the result,
-    /// that looks about `horizon` turns ahead.
+    /// that looks ahead for about as many turns as `horizon` times the board's cells.
     pub fn new(board: &Board, record: &GameRecord, horizon: f32) -> GameRows {
         let mut stones = vec![(0, None); board.cell_count()];
         let fixed = board.fixed_stones().iter().map(|&(cell, colour)| (colour, cell));
         for (colour, cell) in fixed.chain(record.opening.iter().copied()) {
             stones[cell.index()] = (0, Some(colour));
         }
-        let own_share = 1.0 / (1.0 + horizon);
+        let own_share = 1.0 / (1.0 + horizon * board.cell_count() as f32);
         let mut values = vec![0.0; record.turns.len()];
         let mut later = record.outcome.value_for(record.mover(record.turns.len()));
         for (index, turn) in record.turns.iter().enumerate().rev() {
@@ -43,10 +44,13 @@ impl GameRows {
         GameRows { stones: stones.into(), first: record.first, values: values.into(), policies }
     }
 
+    /// The number of rows.
+    #[allow(clippy::len_without_is_empty, reason = "no caller asks")]
     pub fn len(&self) -> usize {
         self.values.len()
     }
 
+    /// The memory that they take.
     pub fn bytes(&self) -> usize {
         size_of::<GameRows>()
             + size_of_val(&*self.stones)
@@ -93,9 +97,9 @@ impl GameRows {
 #[cfg(test)]
 mod tests {
     use hexzero_games::{Outcome, Position};
-    use hexzero_store::Turn;
 
     use super::*;
+    use crate::Turn;
 
     #[test]
     fn a_row_shows_its_position_and_targets_under_every_symmetry() {
@@ -110,7 +114,7 @@ mod tests {
                 record.push(Turn { cell, value }, &policy);
             }
             record.outcome = Outcome::Win(Colour::White);
-            let rows = GameRows::new(&board, &record, 1.0);
+            let rows = GameRows::new(&board, &record, 1.0 / board.cell_count() as f32);
 
             let mut position = Position::new(&board);
             position.play(a);

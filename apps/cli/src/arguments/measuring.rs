@@ -52,9 +52,13 @@ pub struct Match {
 pub struct Score {
     /// The model to mark
     pub model: String,
-    /// Solved positions, one JSON object on each line
+    /// Solved positions, one JSON object on each line [default: the built-in ones nearest to the
+    /// game]
     #[arg(value_name = "POSITIONS.jsonl")]
-    pub positions: PathBuf,
+    pub positions: Option<PathBuf>,
+    /// The game to find built-in positions for [default: the model's, or hex:11]
+    #[arg(long, conflicts_with = "positions")]
+    pub game: Option<Game>,
     /// Network evaluations for each position; 1 is the raw policy
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(100_000_000))]
     pub visits: usize,

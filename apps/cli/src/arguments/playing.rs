@@ -35,7 +35,7 @@ pub struct Gtp {
     /// The swap rule: off, pieces or sides
     #[arg(long, default_value = "off")]
     pub swap: Swap,
-    /// How Y's cells are named: standard, or hexgui for the apex in row 1
+    /// How cells are named: standard, hexgui for Y's apex in row 1, or doubled for hexata
     #[arg(long, default_value = "standard")]
     pub coordinates: Coordinates,
     /// Resign when the chance of a win is below this
@@ -61,9 +61,12 @@ pub struct Play {
     /// How long it thinks.
     #[command(flatten)]
     pub thought: Thought,
-    /// The swap rule: off, pieces or sides
-    #[arg(long, default_value = "off")]
-    pub swap: Swap,
+    /// The swap rule: off, pieces or sides [default: off, or that of a loaded game]
+    #[arg(long)]
+    pub swap: Option<Swap>,
+    /// Start with this many stones of yours on the board; hexzero then moves first
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "load")]
+    pub handicap: usize,
     /// Go on with the game in this record
     #[arg(long, value_name = "FILE")]
     pub load: Option<String>,
@@ -105,9 +108,12 @@ pub struct Serve {
 #[command(after_help = format!("Each position takes 1000 visits unless told otherwise.\n\n{NAMES}"))]
 pub struct Analyze {
     /// An SGF or Little Golem file, a hexworld or trmph link, a list of moves, or - for standard
-    /// input [default: the empty board]
+    /// input. Or several files and folders [default: the empty board]
     #[arg(value_name = "FILE_OR_URL_OR_MOVES")]
     pub record: Vec<String>,
+    /// Review every game of a file, and not only the first
+    #[arg(long, requires = "record")]
+    pub all: bool,
     /// The game [default: the record's, else the model's, else hex:11]
     #[arg(long)]
     pub game: Option<Game>,

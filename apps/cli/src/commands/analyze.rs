@@ -1,44 +1,19 @@
 //! `analyze`.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use hexzero_engine::{Swap, annotate};
-use hexzero_records::{Hints, MAX_MEGABYTES, Record};
+use anyhow::{Result, ensure};
+use hexzero_engine::{Brain, Review, Swap, annotate};
+use hexzero_games::Game;
+use hexzero_model::Model;
+use hexzero_records::{Hints, Record};
 use hexzero_search::Effort;
 
-use super::Backends;
+use super::{Backends, analyze_many};
 use crate::arguments::Analyze;
 use crate::display::Display;
-use crate::{files, models, report};
-
-/// The record that an argument names or holds. It warns of whatever it leaves out.
-pub fn record(source: &str, hints: Hints) -> Result<Record> {
-    let record = read(source, hints)?;
-    record.notes.iter().for_each(|note| report::say(format!("warning: {note}")));
-    Ok(record)
-}
-
-fn read(source: &str, hints: Hints) -> Result<Record> {
-    let (path, lower) = (Path::new(source), source.to_ascii_lowercase());
-    let text = match source {
-        "-" => files::read_from(std::io::stdin(), MAX_MEGABYTES),
-        _ if path.exists() => files::read(path, MAX_MEGABYTES),
-        _ if !source.contains(['#', '(', ':'])
-            && (source.contains('/')
-                || [".sgf", ".hsgf", ".txt", ".pgn"].iter().any(|end| lower.ends_with(end))) =>
-        {
-            bail!("there is no file {source}: check its path")
-        }
-        _ if source.contains(['#', '(']) => return Record::read(source, hints),
-        _ => return Record::read(source, hints).context("that is not a file, nor a record"),
-    };
-    let read = |text: String| {
-        ensure!(!text.trim().is_empty(), "it is empty: save the game again");
-        Record::read(&text, hints)
-    };
-    text.and_then(read).with_context(|| format!("cannot read {source}"))
-}
+use crate::{files, models, report, sources};
 
 /// Fails if writing the review would destroy some of the file that it is of.
 fn check_outputs(source: &Path, record: &Record, Analyze { svg, sgf, .. }: &Analyze) -> Result<()> {
@@ -53,25 +28,65 @@ fn check_outputs(source: &Path, record: &Record, Analyze { svg, sgf, .. }: &Anal
     Ok(())
 }
 
-pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
-    let Analyze { record: words, game, model, thought, coordinates, swap, json, svg, sgf, compute } =
-        arguments;
-    let named = model.as_deref().map(models::load).transpose()?;
-    let usual_game = named.iter().flatten().map(|model| model.game).next();
-    let source = words.join(" ");
-    let mut record = record(&source, Hints { game: *game, usual_game, coordinates: *coordinates })?;
-    check_outputs(Path::new(&source), &record, arguments).map_err(report::usage)?;
-    swap.iter().try_for_each(|swap| swap.check(record.board())).map_err(report::usage)?;
-    record.swap_rule = swap.map(|swap| swap != Swap::Off).or(record.swap_rule);
-    let game = record.board().game();
-    let model = named.map_or_else(|| models::load_or_shipped(None, game), Ok)?;
-    model.iter().try_for_each(|model| model.check_plays(game))?;
-    models::warn_of_size(model.as_ref(), game);
+/// What reviews records, each with the model that is named or else with the one for its game.
+pub struct Reviewer<'a> {
+    arguments: &'a Analyze,
+    backends: Backends<'a>,
+    named: Option<Option<Model>>,
+    brains: HashMap<Game, Brain>,
+}
 
-    let mut bot = super::brain(model, compute, backends)?.bot(record.board())?;
-    let (effort, display) = (thought.effort().unwrap_or(Effort::visits(1000)), Display::new(true));
+impl Reviewer<'_> {
+    pub fn hints(&self) -> Hints {
+        let Analyze { game, coordinates, .. } = *self.arguments;
+        Hints {
+            game,
+            usual_game: self.named.iter().flatten().map(|model| model.game).next(),
+            coordinates,
+        }
+    }
+
+    /// `effort` turns that for one position into that for each search, given their number.
+    pub fn review(
+        &mut self,
+        record: &Record,
+        effort: impl Fn(Effort, usize) -> Effort,
+        progress: impl Fn(f64),
+    ) -> Result<Review> {
+        let (Analyze { thought, swap, compute, .. }, board) = (self.arguments, record.board());
+        swap.iter().try_for_each(|swap| swap.check(board)).map_err(report::usage)?;
+        let brain = match self.brains.entry(board.game()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let game = board.game();
+                let model =
+                    self.named.clone().map_or_else(|| models::load_or_shipped(None, game), Ok)?;
+                model.iter().try_for_each(|model| model.check_plays(game))?;
+                models::warn_of_size(model.as_ref(), game);
+                place.insert(super::brain(model, compute, self.backends)?)
+            }
+        };
+        let each = thought.effort().unwrap_or(Effort::visits(1000));
+        brain.bot(board)?.review(record, *swap, |count| effort(each, count), progress)
+    }
+}
+
+pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
+    let Analyze { record: words, all, model, swap, json, svg, sgf, compute, .. } = arguments;
+    super::playing_settings(compute)?;
+    let named = model.as_deref().map(models::load).transpose()?;
+    let mut reviewer = Reviewer { arguments, backends, named, brains: HashMap::new() };
+    if let Some(sources) = sources::several(words, *all) {
+        return analyze_many::run(&sources, arguments, &mut reviewer);
+    }
+    let source = words.join(" ");
+    let mut record = sources::record(&source, reviewer.hints())?;
+    check_outputs(Path::new(&source), &record, arguments).map_err(report::usage)?;
+    record.swap_rule = swap.map(|swap| swap != Swap::Off).or(record.swap_rule);
+
+    let display = Display::new(true);
     let progress = |done| display.update(done, format!("{:.0}% reviewed", 100.0 * done), &[]);
-    let review = bot.review(&record, *swap, |_| effort, progress)?;
+    let review = reviewer.review(&record, |each, _| each, progress)?;
     drop(display);
     // The files are written even if the reader of the results has left.
     let printed = report::print_either(*json, &review);

@@ -1,13 +1,32 @@
 //! `gtp`.
 
 use std::io::{BufReader, stdin, stdout};
+use std::path::Path;
 
 use anyhow::Result;
-use hexzero_engine::gtp::{self, Options};
+use hexzero_engine::gtp::{self, Host, Options};
+use hexzero_games::Game;
+use hexzero_model::Model;
 
 use super::Backends;
 use crate::arguments::Gtp;
-use crate::{models, report};
+use crate::{files, models, report};
+
+struct Terminal(Option<Model>);
+
+impl Host for Terminal {
+    fn on_board(&self, game: Game) {
+        models::warn_of_size(self.0.as_ref(), game);
+    }
+
+    fn say(&self, line: &str) {
+        report::say(line);
+    }
+
+    fn read(&self, path: &Path) -> Result<String> {
+        files::read(path, hexzero_records::MAX_MEGABYTES)
+    }
+}
 
 pub fn run(arguments: &Gtp, backends: Backends) -> Result<()> {
     let Gtp { game, model, thought, swap, coordinates, resign, compute } = arguments;
@@ -20,6 +39,12 @@ pub fn run(arguments: &Gtp, backends: Backends) -> Result<()> {
     };
     let brain = super::brain(model.clone(), compute, backends)?;
     report::end_with_the_reader();
-    let on_board = |game| models::warn_of_size(model.as_ref(), game);
-    gtp::serve(brain, game, options, BufReader::new(stdin()), &mut stdout().lock(), &on_board)
+    gtp::serve(
+        brain,
+        game,
+        options,
+        BufReader::new(stdin()),
+        &mut stdout().lock(),
+        &Terminal(model),
+    )
 }

@@ -1,6 +1,7 @@
 //! The commands that either program can carry out.
 
 mod analyze;
+mod analyze_many;
 mod doctor;
 mod export;
 mod games;

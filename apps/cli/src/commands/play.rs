@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use hexzero_engine::{Bot, Swap, win_rate};
-use hexzero_games::{Board, Cell, Colour, Game, MoveError, Outcome};
+use hexzero_games::{Board, Cell, Colour, Game, MoveError, Outcome, Position};
 use hexzero_records::{Action, Coordinates, Hints, Record};
 use hexzero_search::Effort;
 use hexzero_strategies::Strategy;
@@ -15,7 +15,7 @@ use hexzero_strategies::Strategy;
 use super::Backends;
 use crate::arguments::Play;
 use crate::report::{self, print};
-use crate::{files, models};
+use crate::{files, models, sources};
 
 const HELP: &str =
     "Type a cell such as c3, or hint, undo, swap, resign, save FILE, new, help or quit.";
@@ -39,6 +39,8 @@ struct Sitting {
     began_as: Colour,
     /// What the game was loaded from.
     source: PathBuf,
+    /// The record's entries that a new game keeps, which are those of a handicap.
+    kept: usize,
 }
 
 impl Sitting {
@@ -122,7 +124,7 @@ impl Sitting {
                 files::write(Path::new(rest), self.record.to_sgf())?;
                 return print(format!("saved {rest}"));
             }
-            "new" => while self.record.undo().is_some() {},
+            "new" => while self.record.steps().len() > self.kept && self.record.undo().is_some() {},
             "undo" => {
                 let mut earlier = self.record.clone();
                 loop {
@@ -150,20 +152,26 @@ impl Sitting {
 }
 
 pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
-    let Play { game, model, colour, thought, swap, load, compute } = arguments;
+    let Play { game, model, colour, thought, swap, handicap, load, compute } = arguments;
     let strategy = model.as_deref().map(|name| strategy(name, *game)).transpose()?.flatten();
     let model = models::load_or_shipped(model.as_deref().filter(|_| strategy.is_none()), *game)?;
     let board = Board::new(*game);
-    swap.check(&board).map_err(report::usage)?;
+    swap.iter().try_for_each(|swap| swap.check(&board)).map_err(report::usage)?;
+    let has_swap = swap.is_some_and(|swap| swap != Swap::Off);
+    if *handicap > 0 && (has_swap || strategy.is_some()) {
+        return Err(report::usage(
+            "a handicap goes with neither the swap rule nor a strategy: leave one out",
+        ));
+    }
     let began_as = colour.unwrap_or(if strategy.is_some() { Colour::White } else { Colour::Black });
     let record = match load {
-        Some(source) => {
-            super::analyze::record(source, Hints { game: Some(*game), ..Hints::default() })?
-        }
+        Some(source) => sources::record(source, Hints { game: Some(*game), ..Hints::default() })?,
         None => {
-            let mut record = Record::new(&board);
+            let cells =
+                Position::new(&board).handicap(began_as, *handicap).map_err(report::usage)?;
+            let mut record = Record::of_handicap(&board, began_as, &cells)?;
             record.players[began_as.opponent().index()] = "hexzero".into();
-            record.swap_rule = (*swap != Swap::Off).then_some(true);
+            record.swap_rule = has_swap.then_some(true);
             record
         }
     };
@@ -175,10 +183,15 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
     let source = load.clone().unwrap_or_default().into();
     let mut sitting = Sitting {
         bot: brain.bot(&board)?,
+        swap: swap.unwrap_or(if record.has_swap_rule() == Some(true) {
+            Swap::usual(&record)
+        } else {
+            Swap::Off
+        }),
+        kept: usize::from(*handicap > 0),
         record,
         strategy,
         effort,
-        swap: *swap,
         began_as,
         source,
     };

@@ -5,6 +5,7 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use hexzero_evaluator::Solved;
+use hexzero_games::Game;
 use serde::Serialize;
 
 use super::Backends;
@@ -20,6 +21,9 @@ struct Marks {
     won: u64,
     lost: u64,
     visits: usize,
+    /// The game of the built-in positions, if those were used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    built_in: Option<Game>,
 }
 
 impl fmt::Display for Marks {
@@ -33,12 +37,22 @@ impl fmt::Display for Marks {
 }
 
 pub fn run(arguments: &Score, backends: Backends) -> Result<()> {
-    let Score { model: name, positions: path, visits, json, compute } = arguments;
+    let Score { model: name, positions: path, game, visits, json, compute } = arguments;
     let settings = super::playing_settings(compute)?;
-    let positions = files::read(path, POSITIONS_MEGABYTES)
-        .and_then(|text| Solved::parse(&text))
-        .with_context(|| format!("cannot use the positions in {}", path.display()))?;
-    let model = models::load(name)?;
+    let (model, game) = models::load_with_game(Some(name), *game)?;
+    let (built_in, positions) = match path {
+        Some(path) => {
+            let positions =
+                files::read(path, POSITIONS_MEGABYTES).and_then(|text| Solved::parse(&text));
+            (
+                None,
+                positions
+                    .with_context(|| format!("cannot use the positions in {}", path.display()))?,
+            )
+        }
+        None => Solved::built_in(game).map(|(nearest, positions)| (Some(nearest), positions))?,
+    };
+    built_in.inspect(|game| report::say(format!("using the built-in positions of {game}")));
     let mut seen = HashSet::new();
     for game in positions.iter().map(|solved| solved.position.board().game()) {
         if let Some(model) = model.as_ref().filter(|_| seen.insert(game)) {
@@ -55,6 +69,7 @@ pub fn run(arguments: &Score, backends: Backends) -> Result<()> {
         compute.threads(),
     )?;
     let (policy, value) = (score.policy(), score.value());
-    let marks = Marks { policy, value, won: score.won, lost: score.lost, visits: *visits };
+    let marks =
+        Marks { policy, value, won: score.won, lost: score.lost, visits: *visits, built_in };
     report::print_either(*json, &marks)
 }

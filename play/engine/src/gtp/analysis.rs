@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use hexzero_games::{Cell, Position};
+use anyhow::{Context, Result, ensure};
+use hexzero_games::{Cell, Colour, Position};
 use hexzero_search::{Effort, Findings, Purpose};
 use hexzero_solver::Stop;
 
-use super::{Controller, Session, colour, game};
+use super::{Controller, Session, colour};
 use crate::win_rate;
 
 /// The time between two pictures of live analysis.
@@ -32,7 +32,10 @@ pub fn list(session: &mut Session, _: &[&str]) -> Result<String> {
 impl Session<'_> {
     fn position_for(&self, words: &[&str]) -> Result<Position> {
         let Some(word) = words.first() else { return Ok(self.state.record.position().clone()) };
-        let mover = colour(word)?;
+        self.position_with(colour(word)?)
+    }
+
+    pub(super) fn position_with(&self, mover: Colour) -> Result<Position> {
         let mut position = self.state.with_mover(mover)?.record.position().clone();
         position.set_to_move(mover);
         Ok(position)
@@ -43,7 +46,7 @@ impl Session<'_> {
         self.bot.thinker.think(&position, self.effort(), Purpose::Analysis)
     }
 
-    fn names(&self, cells: &[Cell]) -> String {
+    pub(super) fn names(&self, cells: &[Cell]) -> String {
         self.options.coordinates.names(self.state.record.board(), cells)
     }
 
@@ -140,42 +143,4 @@ pub fn find_winning(session: &mut Session, words: &[&str]) -> Result<String> {
         Ok(Some(solver.solve(&position, stop)?).filter(|solution| solution.open.is_empty()))
     })?;
     Ok(session.names(&solution.winning))
-}
-
-pub fn parameters(session: &mut Session, words: &[&str]) -> Result<String> {
-    let (effort, options) = (session.effort(), &mut session.options);
-    match *words {
-        [] => {
-            let (visits, time) = (effort.visits.unwrap_or(0), effort.time.unwrap_or_default());
-            let values = [
-                ("visits", visits.to_string()),
-                ("seconds", time.as_secs_f64().to_string()),
-                ("swap", format!("{:?}", options.swap).to_lowercase()),
-                ("coordinates", format!("{:?}", options.coordinates).to_lowercase()),
-                ("resign", options.resign.to_string()),
-                ("solve_seconds", session.solve_seconds.to_string()),
-            ];
-            return Ok(values.map(|(name, value)| format!("\n[string] {name} {value}")).concat());
-        }
-        // Zero lifts a limit. With both lifted, the usual one applies.
-        [name @ ("visits" | "seconds"), word] => {
-            let effort = if name == "visits" {
-                let visits: usize = word.parse().ok().context("visits is a whole number")?;
-                Effort { visits: Some(visits).filter(|&visits| visits > 0), ..effort }
-            } else {
-                let time = Duration::from_secs_f64(game::seconds(word)?);
-                Effort { time: Some(time).filter(|time| !time.is_zero()), ..effort }
-            };
-            options.effort = Some(effort).filter(|&effort| effort != Effort::default());
-        }
-        ["swap", word] => options.swap = word.parse().map_err(anyhow::Error::msg)?,
-        ["coordinates", word] => options.coordinates = word.parse().map_err(anyhow::Error::msg)?,
-        ["resign", word] => {
-            let chance = word.parse().ok().filter(|chance| (0.0..=1.0).contains(chance));
-            options.resign = chance.context("resign is a chance from 0 to 1")?;
-        }
-        ["solve_seconds", word] => session.solve_seconds = game::seconds(word)?,
-        _ => bail!("syntax error: write param_hexzero NAME VALUE, with a name that it lists"),
-    }
-    Ok(String::new())
 }

@@ -39,9 +39,11 @@ impl Clocks {
         self.by_colour[colour.index()].as_mut()
     }
 
-    pub fn set_left(&mut self, colour: Colour, left: (f64, u32)) {
+    pub fn set_left(&mut self, colour: Colour, (seconds, stones): (f64, u32)) {
         if !matches!(self.control, Control::Free) {
-            self.by_colour[colour.index()].get_or_insert_default().left = left;
+            let clock = self.by_colour[colour.index()].get_or_insert_default();
+            // With periods of one stone, referees send the number of periods in place of stones.
+            clock.left = (seconds, if clock.period.1 == 1 { stones.min(1) } else { stones });
             self.are_fresh = true;
         }
     }

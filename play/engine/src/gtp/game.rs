@@ -8,9 +8,17 @@ use hexzero_games::{Board, Colour, Game, MoveError, Outcome};
 use hexzero_records::{Action, Coordinates};
 use hexzero_search::Effort;
 
-use super::clock::{Clock, Clocks, Control};
 use super::{Controller, Session, State, colour};
-use crate::{Swap, win_rate};
+use crate::{Decision, Swap, win_rate};
+
+/// A move that the engine has been asked for.
+pub struct Turn {
+    /// The game before it.
+    pub state: State,
+    pub mover: Colour,
+    pub effort: Effort,
+    pub start: Instant,
+}
 
 impl Session<'_> {
     /// The effort that was asked for, or the usual one.
@@ -18,30 +26,48 @@ impl Session<'_> {
         self.options.effort.unwrap_or(Effort::time(Duration::from_secs(1)))
     }
 
-    /// The move for the colour that is named, and the game before it. Referees ask for moves until
-    /// one side resigns, so that is the answer in a finished game.
-    fn decide(&mut self, words: &[&str]) -> Result<(State, Colour, Action)> {
-        ensure!(words.len() == 1, "syntax error: write genmove COLOUR");
-        let mover = colour(words[0])?;
-        let mut state = self.state.with_mover(mover)?;
-        if state.result().is_some() {
-            return Ok((state, mover, Action::Resign));
-        }
-        let record = &state.record;
+    /// The game if this colour moves next, and the effort that its clock allows.
+    pub(super) fn turn(&self, mover: Colour) -> Result<Turn> {
+        let (start, mut state) = (Instant::now(), self.state.with_mover(mover)?);
         let effort = state.clocks.of(mover).map_or(self.effort(), |clock| {
-            let allowance = clock.allowance(record.position().empty_count());
+            let allowance = clock.allowance(state.record.position().empty_count());
             self.options.effort.unwrap_or_default().within(allowance)
         });
+        Ok(Turn { state, mover, effort, start })
+    }
+
+    /// Referees ask for moves until one side resigns, so that is the answer in a finished game.
+    pub(super) fn decide(&mut self, Turn { state, mover, effort, .. }: &Turn) -> Result<Decision> {
+        if state.result().is_some() {
+            return Ok(Decision { action: Action::Resign, value: -1.0 });
+        }
+        let record = &state.record;
         let swap = match self.options.swap {
             Swap::Pieces if !record.board().is_even() => Swap::Sides,
             swap => swap,
         };
-        let decision = self.bot.decide(record, mover, effort, swap)?;
+        let decision = self.bot.decide(record, *mover, *effort, swap)?;
         let resigns = win_rate(decision.value) < self.options.resign && record.steps().len() > 1;
-        Ok((state, mover, if resigns { Action::Resign } else { decision.action }))
+        Ok(if resigns { Decision { action: Action::Resign, ..decision } } else { decision })
     }
 
-    fn name(&self, action: &Action) -> String {
+    /// Makes the engine's move, and names it.
+    pub(super) fn end_turn(&mut self, turn: Turn, action: Action) -> Result<String> {
+        let (Turn { mut state, mover, start, .. }, name) = (turn, self.name(&action));
+        if let Some(clock) = state.clocks.of(mover) {
+            clock.spend(start.elapsed());
+        }
+        // Only HexGui 0.9 takes a resignation back with `undo`.
+        if action != Action::Resign || self.controller == Controller::HexGui {
+            state.play(mover, action)?;
+        } else {
+            state.resigned.get_or_insert(mover);
+        }
+        self.state = state;
+        Ok(name)
+    }
+
+    pub(super) fn name(&self, action: &Action) -> String {
         match action {
             // The one word that both HexGuis take for a swap of sides.
             Action::SwapSides if self.controller != Controller::Other => "swap".into(),
@@ -49,25 +75,28 @@ impl Session<'_> {
         }
     }
 
-    fn start_game(&mut self, board: &Arc<Board>) {
-        self.state = State::new(board, self.state.clocks.control);
+    /// Starts on the empty board of a game, which may have another size.
+    pub(super) fn start_game(&mut self, game: Game) -> Result<()> {
+        let mut board = Arc::clone(self.state.record.board());
+        if game != board.game() {
+            board = Board::new(game);
+            self.bot = self.brain.bot(&board)?;
+            self.host.on_board(game);
+        }
+        self.state = State::new(&board, self.state.clocks.control);
         self.bot.thinker.forget();
+        Ok(())
     }
 }
 
 pub fn boardsize(session: &mut Session, words: &[&str]) -> Result<String> {
-    let sizes: Option<Vec<usize>> = words.iter().map(|word| word.parse().ok()).collect();
+    let numbers = words.iter().flat_map(|word| word.split(':'));
+    let sizes: Option<Vec<usize>> = numbers.map(|word| word.parse().ok()).collect();
     let (Some(&[width @ height]) | Some(&[width, height])) = sizes.as_deref() else {
         bail!("syntax error: write boardsize N, or boardsize COLUMNS ROWS");
     };
-    let mut board = Arc::clone(session.state.record.board());
-    let game = Game::new(board.game().kind(), width, height).context("unacceptable size")?;
-    if game != board.game() {
-        board = Board::new(game);
-        session.bot = session.brain.bot(&board)?;
-        (session.on_board)(game);
-    }
-    session.start_game(&board);
+    let kind = session.state.record.board().game().kind();
+    session.start_game(Game::new(kind, width, height).context("unacceptable size")?)?;
     Ok(String::new())
 }
 
@@ -84,7 +113,7 @@ pub fn clear_board(session: &mut Session, _: &[&str]) -> Result<String> {
     if session.controller == Controller::HexGui {
         session.controller = Controller::NewHexGui;
     }
-    session.start_game(&Arc::clone(session.state.record.board()));
+    session.start_game(session.state.record.board().game())?;
     Ok(String::new())
 }
 
@@ -95,6 +124,7 @@ pub fn play(session: &mut Session, words: &[&str]) -> Result<String> {
         // Older tools call a swap of sides by these names.
         ("swap" | "swap-pieces", Swap::Sides) | ("swap", Swap::Off) => Action::SwapSides,
         ("swap" | "swap-pieces", _) => Action::swap(board),
+        ("pss", _) => Action::Pass,
         _ => Action::parse(word, board, options.coordinates).context("illegal move")?,
     };
     let is_late =
@@ -107,25 +137,20 @@ pub fn play(session: &mut Session, words: &[&str]) -> Result<String> {
     Ok(String::new())
 }
 
+/// The colour that a command for a move names.
+pub fn mover(words: &[&str]) -> Result<Colour> {
+    ensure!(words.len() == 1, "syntax error: write genmove COLOUR");
+    colour(words[0])
+}
+
 pub fn genmove(session: &mut Session, words: &[&str]) -> Result<String> {
-    let start = Instant::now();
-    let (mut state, mover, action) = session.decide(words)?;
-    let name = session.name(&action);
-    if let Some(clock) = state.clocks.of(mover) {
-        clock.spend(start.elapsed());
-    }
-    // Only HexGui 0.9 takes a resignation back with `undo`.
-    if action != Action::Resign || session.controller == Controller::HexGui {
-        state.play(mover, action)?;
-    } else {
-        state.resigned.get_or_insert(mover);
-    }
-    session.state = state;
-    Ok(name)
+    let turn = session.turn(mover(words)?)?;
+    let action = session.decide(&turn)?.action;
+    session.end_turn(turn, action)
 }
 
 pub fn reg_genmove(session: &mut Session, words: &[&str]) -> Result<String> {
-    let (_, _, action) = session.decide(words)?;
+    let action = session.decide(&session.turn(mover(words)?)?)?.action;
     Ok(session.name(&action))
 }
 
@@ -140,9 +165,10 @@ pub fn undo(session: &mut Session, _: &[&str]) -> Result<String> {
 pub fn showboard(session: &mut Session, _: &[&str]) -> Result<String> {
     let (position, kind) =
         (session.state.record.position(), session.state.record.board().game().kind());
-    let note = match kind.is_triangle() && session.options.coordinates == Coordinates::HexGui {
-        true => "(in the standard coordinates)",
-        false => "",
+    let note = match session.options.coordinates {
+        Coordinates::Standard => "",
+        Coordinates::HexGui if !kind.is_triangle() => "",
+        _ => "(in the standard coordinates)",
     };
     Ok(format!("{note}\n{position}"))
 }
@@ -154,36 +180,4 @@ pub fn final_score(session: &mut Session, _: &[&str]) -> Result<String> {
         Outcome::Draw => "0",
     };
     Ok(score.into())
-}
-
-pub fn seconds(word: &str) -> Result<f64> {
-    let seconds = word.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
-    seconds.context("syntax error: a time is a number of seconds, from 0 to 1000000000")
-}
-
-fn stones(word: &str) -> Result<u32> {
-    word.parse().ok().context("syntax error: the stones are a whole number")
-}
-
-pub fn time_settings(session: &mut Session, words: &[&str]) -> Result<String> {
-    let [main, period, due] = words else {
-        bail!("syntax error: write time_settings MAIN_SECONDS PERIOD_SECONDS STONES")
-    };
-    let (main, period, due) = (seconds(main)?, seconds(period)?, stones(due)?);
-    let clock =
-        Clock { period: if period > 0.0 { (period, due) } else { (0.0, 0) }, left: (main, 0) };
-    // A period with no stones is the protocol's way to say that there is no limit.
-    let is_free = (period > 0.0 && due == 0) || main + period == 0.0;
-    session.state.clocks = Clocks::new(if is_free { Control::Free } else { Control::Timed(clock) });
-    Ok(String::new())
-}
-
-pub fn time_left(session: &mut Session, words: &[&str]) -> Result<String> {
-    let (player, left) = match words {
-        [player, time] => (player, (seconds(time)?, 0)),
-        [player, time, due] => (player, (seconds(time)?, stones(due)?)),
-        _ => bail!("syntax error: write time_left COLOUR SECONDS STONES"),
-    };
-    session.state.clocks.set_left(colour(player)?, left);
-    Ok(String::new())
 }

@@ -5,9 +5,10 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-pub const MAX_BYTES: u64 = 1 << 16;
+/// One command can hold every position of a game that fills the largest board.
+pub const MAX_BYTES: u64 = 1 << 22;
 
-/// A command, in small letters and without its comment.
+/// A command without its comment.
 pub struct Line {
     pub text: String,
     pub is_cut: bool,
@@ -17,6 +18,8 @@ enum Event {
     Command(Line),
     /// The comment `# interrupt`.
     Interrupt,
+    /// A line with no command.
+    Blank,
     End,
 }
 
@@ -24,35 +27,33 @@ enum Event {
 pub struct Lines(Mutex<(Receiver<Event>, Option<Event>)>);
 
 fn read_event(input: &mut impl BufRead) -> std::io::Result<Event> {
-    loop {
-        let mut bytes = Vec::new();
-        if input.take(MAX_BYTES).read_until(b'\n', &mut bytes)? == 0 {
-            return Ok(Event::End);
-        }
-        let is_cut = bytes.len() as u64 == MAX_BYTES && !bytes.ends_with(b"\n");
-        if is_cut {
-            input.skip_until(b'\n')?;
-        }
-        // The protocol drops control characters. A script may begin with a byte-order mark.
-        let line: String = String::from_utf8_lossy(&bytes)
-            .chars()
-            .filter(|&c| c == '\t' || !(c.is_control() || c == '\u{feff}'))
-            .map(|c| c.to_ascii_lowercase())
-            .collect();
-        let (text, comment) = line.split_once('#').unwrap_or((&line, ""));
-        if !text.trim().is_empty() {
-            return Ok(Event::Command(Line { text: text.into(), is_cut }));
-        } else if comment.trim() == "interrupt" {
-            return Ok(Event::Interrupt);
-        }
+    let mut bytes = Vec::new();
+    if input.take(MAX_BYTES).read_until(b'\n', &mut bytes)? == 0 {
+        return Ok(Event::End);
     }
+    let is_cut = bytes.len() as u64 == MAX_BYTES && !bytes.ends_with(b"\n");
+    if is_cut {
+        input.skip_until(b'\n')?;
+    }
+    // The protocol drops control characters. A script may begin with a byte-order mark.
+    let line: String = String::from_utf8_lossy(&bytes)
+        .chars()
+        .filter(|&c| c == '\t' || !(c.is_control() || c == '\u{feff}'))
+        .collect();
+    let (text, comment) = line.split_once('#').unwrap_or((&line, ""));
+    Ok(match text.trim() {
+        "" if comment.trim().eq_ignore_ascii_case("interrupt") => Event::Interrupt,
+        "" => Event::Blank,
+        text => Event::Command(Line { text: text.into(), is_cut }),
+    })
 }
 
 impl Lines {
     pub fn read(mut input: impl BufRead + Send + 'static) -> Lines {
         let (sender, receiver) = sync_channel(16);
         std::thread::spawn(move || {
-            while let Ok(event @ (Event::Command(_) | Event::Interrupt)) = read_event(&mut input)
+            while let Ok(event) = read_event(&mut input)
+                && !matches!(event, Event::End)
                 && sender.send(event).is_ok()
             {}
         });
@@ -64,14 +65,14 @@ impl Lines {
         loop {
             match seen.take().or_else(|| receiver.recv().ok())? {
                 Event::Command(line) => return Some(line),
-                Event::Interrupt => {}
+                Event::Interrupt | Event::Blank => {}
                 Event::End => return None,
             }
         }
     }
 
-    /// Waits up to `patience` for an event, and says whether it is the interrupt, if one came.
-    pub fn peek(&self, patience: Duration) -> Option<bool> {
+    /// Waits up to `patience` for any line, or for the end, and says whether it came.
+    pub fn has_line(&self, patience: Duration) -> bool {
         let (receiver, seen) = &mut *self.0.lock().unwrap();
         if seen.is_none() {
             *seen = match receiver.recv_timeout(patience) {
@@ -80,7 +81,18 @@ impl Lines {
                 Err(RecvTimeoutError::Timeout) => None,
             };
         }
-        seen.as_ref().map(|event| matches!(event, Event::Interrupt))
+        seen.is_some()
+    }
+
+    /// The same, but it passes over blank lines, and says whether what came is the interrupt.
+    pub fn peek(&self, patience: Duration) -> Option<bool> {
+        while self.has_line(patience) {
+            let seen = &mut self.0.lock().unwrap().1;
+            if seen.take_if(|event| matches!(event, Event::Blank)).is_none() {
+                return Some(matches!(seen, Some(Event::Interrupt)));
+            }
+        }
+        None
     }
 
     /// Forgets an interrupt that has been acted on.

@@ -1,12 +1,18 @@
-//! Version 2 of the Go Text Protocol, with what both HexGuis add to it.
+//! Version 2 of the Go Text Protocol, with what both HexGuis and KataHex add to it.
 
 mod analysis;
 mod clock;
 mod game;
+mod kata;
 mod lines;
+mod parameters;
+mod raw;
+mod set_up;
 mod state;
+mod time;
 
 use std::io::{BufRead, Write};
+use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use hexzero_games::{Board, Colour, Game};
@@ -15,6 +21,7 @@ use hexzero_search::Effort;
 
 use crate::{Bot, Brain, Swap};
 use clock::Control;
+use kata::Form;
 use lines::{Line, Lines};
 use state::State;
 
@@ -25,11 +32,28 @@ pub struct Options {
     pub effort: Option<Effort>,
     /// The swap rule.
     pub swap: Swap,
-    /// The names of Y's cells.
+    /// The names of cells.
     pub coordinates: Coordinates,
     /// It resigns when its chance is below this.
     pub resign: f32,
 }
+
+/// The program that the engine is part of.
+pub trait Host {
+    /// Hears of the first board, and of each change of size.
+    fn on_board(&self, _: Game) {}
+
+    /// Logs a line.
+    fn say(&self, _: &str) {}
+
+    /// The text of a record's file.
+    fn read(&self, _: &Path) -> Result<String> {
+        Err(anyhow!("this engine reads no files"))
+    }
+}
+
+/// A host with no files and no log.
+impl Host for () {}
 
 /// Who sends the commands. The two HexGuis differ in what they expect and do not say which they
 /// are, but both ask for the analysis commands and only 0.10 sends `clear_board`.
@@ -49,21 +73,65 @@ struct Session<'a> {
     options: Options,
     /// How long the solver may try before HexGui is left to start live analysis.
     solve_seconds: f64,
+    /// KataGo's `analysisWideRootNoise`.
+    widening: f64,
     input: Lines,
     output: &'a mut dyn Write,
-    on_board: &'a dyn Fn(Game),
+    host: &'a dyn Host,
+    request: Request,
+}
+
+/// The command that is being answered.
+#[derive(Default)]
+struct Request {
+    id: String,
+    /// Its arguments as they were typed. A handler gets them in small letters.
+    arguments: String,
+    /// Whether the reply's first line has been sent.
+    is_streaming: bool,
+}
+
+impl Session<'_> {
+    /// Starts a reply that comes a line at a time.
+    fn start_stream(&mut self) -> Result<()> {
+        self.request.is_streaming = true;
+        self.send(&format!("={}", self.request.id))
+    }
+
+    fn send(&mut self, text: &str) -> Result<()> {
+        // One write for it all: some clients take a pause for the end of a reply.
+        self.output.write_all(format!("{text}\n").as_bytes())?;
+        Ok(self.output.flush()?)
+    }
+
+    fn end_reply(&mut self, reply: Result<String>) -> Result<()> {
+        let Request { id, is_streaming, .. } = std::mem::take(&mut self.request);
+        match (reply, is_streaming) {
+            (Ok(text), false) => self.send(&format!("={id} {text}\n")),
+            (Err(error), false) => self.send(&format!("?{id} {error:#}\n")),
+            (Ok(text), true) if text.is_empty() => self.send(""),
+            (Ok(text), true) => self.send(&format!("{text}\n")),
+            (Err(error), true) => {
+                self.send("")?;
+                self.host.say(&format!("error: {error:#}"));
+                Ok(())
+            }
+        }
+    }
 }
 
 type Handler = fn(&mut Session, &[&str]) -> Result<String>;
 
-const COMMANDS: [(&str, Handler); 28] = [
+const COMMANDS: &[(&str, Handler)] = &[
     ("protocol_version", |_, _| Ok("2".into())),
     ("name", |_, _| Ok("hexzero".into())),
     ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
     ("known_command", |_, words| {
         Ok(words.first().and_then(|name| handler(name)).is_some().to_string())
     }),
-    ("list_commands", |_, _| Ok(COMMANDS.map(|(name, _)| name).join("\n"))),
+    ("list_commands", |_, _| {
+        Ok(COMMANDS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join("\n"))
+    }),
     ("quit", |_, _| Ok(String::new())),
     ("boardsize", game::boardsize),
     ("clear_board", game::clear_board),
@@ -74,8 +142,13 @@ const COMMANDS: [(&str, Handler); 28] = [
     ("undo", game::undo),
     ("showboard", game::showboard),
     ("final_score", game::final_score),
-    ("time_settings", game::time_settings),
-    ("time_left", game::time_left),
+    ("time_settings", time::time_settings),
+    ("time_left", time::time_left),
+    ("kgs-time_settings", time::kgs_time_settings),
+    ("fixed_handicap", set_up::place_handicap),
+    ("place_free_handicap", set_up::place_handicap),
+    ("set_free_handicap", set_up::set_handicap),
+    ("loadsgf", set_up::load),
     ("hexgui-analyze_commands", analysis::list),
     ("hexzero-policy", analysis::policy),
     ("hexzero-winrates", analysis::win_rates),
@@ -86,7 +159,25 @@ const COMMANDS: [(&str, Handler); 28] = [
     ("dfpn-solve-state", analysis::solve_state),
     ("dfpn-solver-find-winning", analysis::find_winning),
     ("param_dfpn", |_, _| Ok(String::new())),
-    ("param_hexzero", analysis::parameters),
+    ("param_hexzero", parameters::own),
+    ("rectangular_boardsize", game::boardsize),
+    ("set_position", set_up::set_position),
+    ("lz-analyze", |session, words| kata::analyze(session, words, Form::Leela)),
+    ("kata-analyze", |session, words| kata::analyze(session, words, Form::Kata)),
+    ("lz-genmove_analyze", |session, words| kata::genmove(session, words, Form::Leela)),
+    ("kata-genmove_analyze", |session, words| kata::genmove(session, words, Form::Kata)),
+    ("genmove_debug", kata::genmove_debug),
+    ("kata-raw-nn", raw::one),
+    ("kata-raw-nn-batch", raw::batch),
+    ("kata-list-params", |_, _| Ok(parameters::KATA_NAMES.into())),
+    ("kata-get-param", parameters::get_kata),
+    ("kata-set-param", parameters::set_kata),
+    ("clear_cache", |session, _| {
+        session.bot.thinker.forget();
+        Ok(String::new())
+    }),
+    // Any line ends an analysis, and the engine never thinks between commands.
+    ("stop", |_, _| Ok(String::new())),
 ];
 
 fn handler(command: &str) -> Option<Handler> {
@@ -97,19 +188,23 @@ fn colour(word: &str) -> Result<Colour> {
     word.parse().map_err(anyhow::Error::msg)
 }
 
+fn first_word(text: &str) -> (&str, &str) {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (word, rest.trim_start())
+}
+
 /// Answers commands, from the empty board of a game until `quit` or the end of the input.
-/// `on_board` hears of the first board, and of each change of size.
 pub fn serve(
     brain: Brain,
     game: Game,
     options: Options,
     input: impl BufRead + Send + 'static,
     output: &mut dyn Write,
-    on_board: &dyn Fn(Game),
+    host: &dyn Host,
 ) -> Result<()> {
     let board = Board::new(game);
     options.swap.check(&board)?;
-    on_board(game);
+    host.on_board(game);
     let mut session = Session {
         controller: Controller::Other,
         bot: brain.bot(&board)?,
@@ -117,27 +212,27 @@ pub fn serve(
         state: State::new(&board, Control::Unknown),
         options,
         solve_seconds: 10.0,
+        widening: 0.0,
         input: Lines::read(input),
         output,
-        on_board,
+        host,
+        request: Request::default(),
     };
     while let Some(Line { text, is_cut }) = session.input.next_command() {
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let (id, words) = match words[..] {
-            [id, ref rest @ ..] if id.bytes().all(|byte| byte.is_ascii_digit()) => (id, rest),
-            _ => ("", &words[..]),
+        let (id, rest) = match first_word(&text) {
+            (id, rest) if id.bytes().all(|byte| byte.is_ascii_digit()) => (id, rest),
+            _ => ("", &text[..]),
         };
-        let command = words.first().copied().unwrap_or_default();
-        let reply = match handler(command) {
+        let (command, arguments) = first_word(rest);
+        let (command, small) = (command.to_ascii_lowercase(), arguments.to_ascii_lowercase());
+        session.request =
+            Request { id: id.into(), arguments: arguments.into(), is_streaming: false };
+        let reply = match handler(&command) {
             _ if is_cut => Err(anyhow!("the line is longer than {} bytes", lines::MAX_BYTES)),
-            Some(handler) => handler(&mut session, &words[1..]),
+            Some(handler) => handler(&mut session, &small.split_whitespace().collect::<Vec<_>>()),
             None => Err(anyhow!("unknown command")),
         };
-        match reply {
-            Ok(text) => write!(session.output, "={id} {text}\n\n")?,
-            Err(error) => write!(session.output, "?{id} {error:#}\n\n")?,
-        }
-        session.output.flush()?;
+        session.end_reply(reply)?;
         if command == "quit" {
             break;
         }

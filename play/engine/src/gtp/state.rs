@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use hexzero_games::{Board, Colour, Outcome};
-use hexzero_records::{Action, Record};
+use hexzero_records::{Action, Record, Step};
 
 use super::clock::{Clocks, Control};
 
@@ -17,12 +17,19 @@ pub struct State {
     pub is_swap_unclear: bool,
     /// The colour that the engine has resigned for, where that is not a move to take back.
     pub resigned: Option<Colour>,
+    /// The record's first entries that are not moves, so that `undo` leaves them.
+    fixed: usize,
 }
 
 impl State {
     pub fn new(board: &Arc<Board>, control: Control) -> State {
-        let (record, clocks) = (Record::new(board), Clocks::new(control));
-        State { record, clocks, is_swap_unclear: false, resigned: None }
+        State::of(Record::new(board), Clocks::new(control))
+    }
+
+    pub fn of(record: Record, clocks: Clocks) -> State {
+        let is_set_up = |step: &&Step| matches!(step.action, Action::SetUp(_));
+        let fixed = record.steps().iter().take_while(is_set_up).count();
+        State { record, clocks, is_swap_unclear: false, resigned: None, fixed }
     }
 
     /// The result: by the rules, or else by resignation.
@@ -61,6 +68,9 @@ impl State {
 
     /// Takes the last move back, if there is one.
     pub fn undo(&mut self) -> Option<Action> {
+        if self.record.steps().len() == self.fixed {
+            return None;
+        }
         let action = self.record.undo()?.action;
         self.resigned = None;
         self.is_swap_unclear &= self.record.steps().len() >= 2;

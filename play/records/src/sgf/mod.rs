@@ -14,7 +14,7 @@ use hexzero_games::{Board, Cell, Colour, Outcome, Point};
 use crate::{Action, Coordinates, Hints, Record, place};
 use dialect::Dialect;
 pub use study::{Branch, Line, Study};
-pub use syntax::start;
+pub use syntax::{games, start};
 use tree::{Node, Property, Tree};
 
 /// The most cells that a game's set-up may name. A few bytes can name a whole board.

@@ -20,9 +20,46 @@ pub fn start(text: &str) -> Option<usize> {
     text[first..].starts_with('(').then_some(first).or(found)
 }
 
+/// The text of each game of a file. A damaged game reaches as far as the next root.
+pub fn games(text: &str) -> Vec<&str> {
+    let roots = text.match_indices('(').map(|(at, _)| at).filter(|&at| is_root(&text[at + 1..]));
+    let first = start(text).unwrap_or(0);
+    let (mut games, mut done) = (Vec::new(), 0);
+    for end in roots.filter(|&at| at > first).chain([text.len()]) {
+        let mut rest = &text[std::mem::replace(&mut done, end)..end];
+        let loose_names = has_loose_names(rest);
+        while let Some(Ok((_, after))) = start(rest).map(|start| tree(rest, start, loose_names))
+            && start(after).is_some()
+        {
+            games.push(&rest[..rest.len() - after.len()]);
+            rest = after;
+        }
+        games.push(rest);
+    }
+    games
+}
+
+/// Whether a text begins with a node that has a property which only the first of a game can have.
+fn is_root(text: &str) -> bool {
+    let node = text.trim_start().strip_prefix(';').and_then(|rest| rest.split(';').next());
+    node.unwrap_or_default().split_terminator(']').any(|property| {
+        property.trim_start().split_once('[').is_some_and(|(name, value)| {
+            ["FF", "GM", "SZ"].iter().any(|root| root.eq_ignore_ascii_case(name))
+                && value.parse::<u8>().is_ok()
+        })
+    })
+}
+
+fn has_loose_names(text: &str) -> bool {
+    !text.to_ascii_uppercase().contains("GM[11]")
+}
+
 /// The game that begins at `start`, and the text after it.
 pub fn game(text: &str, start: usize) -> Result<(Tree, &str)> {
-    let loose_names = !text.to_ascii_uppercase().contains("GM[11]");
+    tree(text, start, has_loose_names(text))
+}
+
+fn tree(text: &str, start: usize, loose_names: bool) -> Result<(Tree, &str)> {
     // The node that the next one follows, and those at which the open variations fork.
     let (mut nodes, mut last, mut forks) = (Vec::<Node>::new(), None, Vec::new());
     let (mut rest, mut in_node) = (&text[start..], false);

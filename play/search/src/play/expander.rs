@@ -5,7 +5,7 @@ use hexzero_games::{BridgeWalk, Cell, Ending, Position};
 use hexzero_model::{Batch, Network, encoding};
 
 use super::graph::Untried;
-use super::{Proof, Style};
+use super::{Focus, Proof, Style};
 use crate::oracle::{check_finite, play_out, symmetry};
 
 /// Positions with more stones than this are too rarely symmetric to be worth a look.
@@ -30,7 +30,12 @@ pub struct Expander {
 }
 
 impl Expander {
-    pub fn opinions(&mut self, positions: &[&Position]) -> Result<Vec<Opinion>> {
+    /// The network sees each position under `view`, or else under a symmetry drawn from the seed.
+    pub fn opinions(
+        &mut self,
+        positions: &[&Position],
+        view: Option<usize>,
+    ) -> Result<Vec<Opinion>> {
         let Some(board) = positions.first().map(|first| first.board()) else {
             return Ok(Vec::new());
         };
@@ -42,14 +47,14 @@ impl Expander {
             return Ok(opinions);
         };
         let mut batch = Batch::new(board.grid());
-        positions.iter().for_each(|position| batch.push(position, symmetry(position, self.seed)));
+        let view_of = |position| view.unwrap_or_else(|| symmetry(position, self.seed));
+        positions.iter().for_each(|position| batch.push(position, view_of(position)));
         network.evaluate(&mut batch)?;
         check_finite(&batch)?;
         for (index, (position, (value, logits))) in positions.iter().zip(&mut opinions).enumerate()
         {
             *value = batch.values[index];
-            let symmetry = symmetry(position, self.seed);
-            encoding::decode(position, symmetry, batch.logits_of(index), logits);
+            encoding::decode(position, view_of(position), batch.logits_of(index), logits);
         }
         Ok(opinions)
     }
@@ -82,16 +87,33 @@ impl Expander {
             })
             .collect();
         let open = positions.iter().zip(&verdicts).filter(|(_, (proof, _))| proof.is_none());
-        let mut opinions = self.opinions(&open.map(|(p, _)| *p).collect::<Vec<_>>())?.into_iter();
+        let mut opinions =
+            self.opinions(&open.map(|(p, _)| *p).collect::<Vec<_>>(), None)?.into_iter();
         let expansion = |(position, (proof, cells)): (&&Position, (Option<Proof>, Vec<Cell>))| {
             if let Some(Proof { value, .. }) = proof {
                 let moves = cells.iter().map(|&cell| Untried::new(cell, 1.0)).collect();
                 return Expansion { value: value.into(), proof, moves };
             }
             let (value, logits) = opinions.next().expect("each open position has an opinion");
-            Expansion { value, proof, moves: priors(position, cells, &logits, style.temperature) }
+            let cells = without_images(position, cells, &logits);
+            Expansion { value, proof, moves: priors(&cells, &logits, style.temperature) }
         };
         Ok(positions.iter().zip(verdicts).map(expansion).collect())
+    }
+
+    /// The contents of the node that a search starts from.
+    pub fn expand_root(
+        &mut self,
+        position: &Position,
+        focus: &Focus,
+        style: &Style,
+    ) -> Result<Expansion> {
+        let style = Style { temperature: style.temperature * focus.temperature, ..*style };
+        let Some(cells) = &focus.cells else {
+            return Ok(self.expand(&[(position, None)], &style)?.remove(0));
+        };
+        let (value, logits) = self.opinions(&[position], None)?.remove(0);
+        Ok(Expansion { value, proof: None, moves: priors(cells, &logits, style.temperature) })
     }
 }
 
@@ -137,19 +159,20 @@ fn verdict(
     }
 }
 
-/// The moves with their probabilities, the likeliest last. Of moves that the position's symmetries
-/// make equal, only the likeliest is kept.
-fn priors(position: &Position, cells: Vec<Cell>, logits: &[f32], temperature: f32) -> Vec<Untried> {
+/// Of moves that the position's symmetries make equal, this keeps only the likeliest.
+fn without_images(position: &Position, mut cells: Vec<Cell>, logits: &[f32]) -> Vec<Cell> {
     let board = position.board();
-    let mut moves: Vec<(f32, Cell)> = cells.iter().map(|&c| (logits[c.index()], c)).collect();
     if board.cell_count() - position.empty_count() <= board.fixed_stones().len() + SYMMETRIC_STONES
     {
-        let symmetries = position.symmetries();
-        moves.retain(|&kept| {
-            let images = symmetries.iter().map(|&symmetry| board.image(symmetry, kept.1));
-            images.into_iter().all(|image| (logits[image.index()], image) <= kept)
-        });
+        let (symmetries, rank) = (position.symmetries(), |cell: Cell| (logits[cell.index()], cell));
+        cells.retain(|&kept| symmetries.iter().all(|&k| rank(board.image(k, kept)) <= rank(kept)));
     }
+    cells
+}
+
+/// The moves with their probabilities, the likeliest last.
+fn priors(cells: &[Cell], logits: &[f32], temperature: f32) -> Vec<Untried> {
+    let mut moves: Vec<(f32, Cell)> = cells.iter().map(|&c| (logits[c.index()], c)).collect();
     moves.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let top = moves.last().map_or(0.0, |best| best.0);
     moves.iter_mut().for_each(|(logit, _)| *logit = libm::expf((*logit - top) / temperature));

@@ -9,11 +9,12 @@ mod findings;
 mod graph;
 mod simulations;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use hexzero_clock::Instant;
-use hexzero_games::{Ending, MoveError, Position};
+use hexzero_games::{Cell, Ending, MoveError, Position};
 use hexzero_model::Network;
 use serde::Deserialize;
 
@@ -61,6 +62,30 @@ pub enum Purpose {
     Analysis,
 }
 
+/// How a search treats the first move.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Focus {
+    /// The only moves that it may make. They are empty cells, and there is at least one.
+    pub cells: Option<Vec<Cell>>,
+    /// Above 1, this spreads the visits over more moves.
+    pub temperature: f32,
+}
+
+impl Focus {
+    /// Like any other move.
+    pub const USUAL: Focus = Focus { cells: None, temperature: 1.0 };
+
+    /// An unusual root has a node of its own, since what it proves is not true of its position.
+    fn key(&self, position: &Position) -> u64 {
+        if *self == Focus::USUAL {
+            return position.key();
+        }
+        let mut hasher = DefaultHasher::new();
+        (position.key(), &self.cells, self.temperature.to_bits()).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
 /// A player for one board, and what it remembers.
 pub struct Thinker {
     graph: Graph,
@@ -98,19 +123,44 @@ impl Thinker {
 
     /// One forward pass: the value of an unfinished position, and each cell's probability.
     pub fn glance(&mut self, position: &Position) -> Result<(f32, Vec<f32>)> {
-        ensure!(position.outcome().is_none(), MoveError::GameOver);
-        let (value, mut policy) = self.expanders[0].opinions(&[position])?.remove(0);
-        let top = policy.iter().copied().fold(f32::MIN, f32::max);
-        policy.iter_mut().for_each(|logit| *logit = libm::expf(*logit - top));
-        let total: f32 = policy.iter().sum();
-        policy.iter_mut().for_each(|share| *share /= total);
-        Ok((value, policy))
+        Ok(self.glances(&[position], None)?.remove(0))
+    }
+
+    /// The same for several positions, which the network sees under `symmetry` if that is given.
+    pub fn glances(
+        &mut self,
+        positions: &[&Position],
+        symmetry: Option<usize>,
+    ) -> Result<Vec<(f32, Vec<f32>)>> {
+        ensure!(positions.iter().all(|position| position.outcome().is_none()), MoveError::GameOver);
+        let mut all = Vec::new();
+        for batch in positions.chunks(self.batch) {
+            all.extend(self.expanders[0].opinions(batch, symmetry)?);
+        }
+        for (_, policy) in &mut all {
+            let top = policy.iter().copied().fold(f32::MIN, f32::max);
+            policy.iter_mut().for_each(|logit| *logit = libm::expf(*logit - top));
+            let total: f32 = policy.iter().sum();
+            policy.iter_mut().for_each(|share| *share /= total);
+        }
+        Ok(all)
     }
 
     /// Searches an unfinished position. One visit is a [`glance`](Thinker::glance) and no more.
     pub fn think(
         &mut self,
         position: &Position,
+        effort: Effort,
+        purpose: Purpose,
+    ) -> Result<Findings> {
+        self.think_on(position, &Focus::USUAL, effort, purpose)
+    }
+
+    /// The same, with a say in the first move.
+    pub fn think_on(
+        &mut self,
+        position: &Position,
+        focus: &Focus,
         effort: Effort,
         purpose: Purpose,
     ) -> Result<Findings> {
@@ -124,6 +174,7 @@ impl Thinker {
             let (value, policy) = self.glance(position)?;
             let cell = position
                 .empty_cells()
+                .filter(|cell| focus.cells.as_ref().is_none_or(|cells| cells.contains(cell)))
                 .max_by(|a, b| policy[a.index()].total_cmp(&policy[b.index()]))
                 .ok_or(MoveError::GameOver)?;
             let candidates = vec![Candidate { cell, visits: 0, value, line: vec![cell] }];
@@ -131,6 +182,7 @@ impl Thinker {
         }
 
         if self.style.bridges
+            && focus.cells.is_none()
             && let Some((proof, cell)) = self.expanders[0].bridging_move(position)
         {
             let candidates = vec![Candidate { cell, visits: 1, value: 1.0, line: vec![cell] }];
@@ -144,10 +196,11 @@ impl Thinker {
         }
 
         let mut graph = std::mem::take(&mut self.graph);
-        graph.keep_from(position.key());
+        let key = focus.key(position);
+        graph.keep_from(key);
         let mut evaluations = 0;
-        if graph.find_or_add(position.key()).1 {
-            let root = self.expanders[0].expand(&[(position, None)], &self.style)?.remove(0);
+        if graph.find_or_add(key).1 {
+            let root = self.expanders[0].expand_root(position, focus, &self.style)?;
             evaluations += usize::from(root.proof.is_none());
             graph.expand(ROOT, root.value, root.proof, root.moves);
         }

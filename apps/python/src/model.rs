@@ -1,0 +1,140 @@
+//! A model: its answers, its tensors and its file.
+
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, ensure};
+use hexzero_games::{Board, Grid, MAX_SIDE};
+use hexzero_model::encoding::ON_BOARD;
+use hexzero_model::{Batch, Kernel, Native, Network, Provenance, Reference, taps};
+use pyo3::prelude::*;
+
+use crate::{bytes_of, error};
+
+#[pyclass(frozen)]
+pub struct Model {
+    pub model: hexzero::Model,
+    native: OnceLock<Native>,
+}
+
+impl From<hexzero::Model> for Model {
+    fn from(model: hexzero::Model) -> Model {
+        Model { model, native: OnceLock::new() }
+    }
+}
+
+impl Model {
+    fn grid(&self, rows: usize, columns: usize) -> Result<Grid> {
+        let fits = [rows, columns].iter().all(|side| (1..=MAX_SIDE).contains(side));
+        ensure!(fits, "a board has 1 to {MAX_SIDE} rows and columns, not {rows} by {columns}");
+        Ok(Grid { rows, columns, has_holes: true, ..Board::new(self.model.inner().game).grid() })
+    }
+
+    fn answer(&self, grid: Grid, squares: &[u8], exact: bool) -> Result<Batch> {
+        let is_cell = |byte: &u8| byte & ON_BOARD != 0;
+        let mut boards = squares.chunks(grid.area());
+        ensure!(
+            boards.all(|board| board.len() == grid.area() && board.iter().any(is_cell)),
+            "a board has no cell: plane 0 is 1 on every cell"
+        );
+        let inputs = squares.iter().map(|byte| if is_cell(byte) { *byte } else { 0 }).collect();
+        let (mut batch, weights) =
+            (Batch { inputs, ..Batch::new(grid) }, &self.model.inner().weights);
+        if exact {
+            Reference::new(weights).evaluate(&mut batch)?;
+        } else {
+            let quantise = || Native::new(weights, Kernel::Auto).expect("some kernel runs here");
+            self.native.get_or_init(quantise).clone().evaluate(&mut batch)?;
+        }
+        Ok(batch)
+    }
+
+    fn changed(&self, tensors: Vec<Vec<u8>>) -> Result<hexzero_model::Model> {
+        let mut model = self.model.inner().clone();
+        ensure!(
+            tensors.len() == model.weights.tensors.len(),
+            "the net's tensors are not the model's"
+        );
+        for ((info, old), new) in model.weights.iter_mut().zip(tensors) {
+            ensure!(
+                new.len() == size_of_val(old),
+                "{} is not of shape {:?}",
+                info.name,
+                info.shape
+            );
+            let numbers = new.as_chunks().0.iter().map(|&word| f32::from_ne_bytes(word));
+            old.iter_mut().zip(numbers).for_each(|(old, new)| *old = new);
+        }
+        ensure!(model.weights.is_finite(), "some of the weights are not finite numbers");
+        model.provenance = Provenance {
+            program: concat!("PyTorch, through hexzero ", env!("CARGO_PKG_VERSION")).into(),
+            positions: model.provenance.positions,
+            sizes: model.provenance.sizes,
+            earlier: model.provenance.into_lineage(),
+            ..Provenance::default()
+        };
+        Ok(model)
+    }
+}
+
+#[pymethods]
+impl Model {
+    /// A model, and what its run has to warn of.
+    #[staticmethod]
+    fn load(python: Python, name: &str) -> PyResult<(Model, Vec<String>)> {
+        let load = || {
+            let warnings = std::cell::RefCell::new(Vec::new());
+            let model = hexzero_store::stored_model(name, &|line| warnings.borrow_mut().push(line))?
+                .with_context(|| format!("there is no model {name}: give a model file, a run's folder, RUN@N or RUN@latest"))?;
+            anyhow::Ok((hexzero::Model::from_inner(model).into(), warnings.into_inner()))
+        };
+        python.detach(load).map_err(error)
+    }
+
+    #[staticmethod]
+    fn shipped(game: &str) -> PyResult<Model> {
+        hexzero::Model::shipped(game).map(Model::from).map_err(error)
+    }
+
+    fn game(&self) -> String {
+        self.model.game()
+    }
+
+    fn to_bytes(&self) -> PyResult<Vec<u8>> {
+        self.model.inner().to_bytes().map_err(error)
+    }
+
+    /// The logits and the values of boards that have a byte of planes for each square.
+    fn evaluate(
+        &self,
+        python: Python,
+        squares: &[u8],
+        rows: usize,
+        columns: usize,
+        exact: bool,
+    ) -> PyResult<(Vec<u8>, Vec<u8>)> {
+        let batch = python.detach(|| self.answer(self.grid(rows, columns)?, squares, exact));
+        batch.map(|batch| (bytes_of(&batch.logits), bytes_of(&batch.values))).map_err(error)
+    }
+
+    /// For each square and tap, the square that it reads, or one past the last for none.
+    fn taps(&self, rows: usize, columns: usize) -> PyResult<Vec<usize>> {
+        let grid = self.grid(rows, columns).map_err(error)?;
+        let all = (0..grid.area()).flat_map(|square| taps(grid, square));
+        Ok(all.map(|tap| tap.unwrap_or(grid.area())).collect())
+    }
+
+    fn layers(&self) -> PyResult<String> {
+        self.model.inner().weights.layers.to_json().map_err(error)
+    }
+
+    fn tensors(&self) -> Vec<(String, Vec<usize>, Vec<u8>)> {
+        let tensors = self.model.inner().weights.iter();
+        tensors
+            .map(|(info, numbers)| (info.name.clone(), info.shape.clone(), bytes_of(numbers)))
+            .collect()
+    }
+
+    fn with_tensors(&self, tensors: Vec<Vec<u8>>) -> PyResult<Model> {
+        Ok(hexzero::Model::from_inner(self.changed(tensors).map_err(error)?).into())
+    }
+}
