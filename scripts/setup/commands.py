@@ -12,7 +12,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import cache, cargo, engine, floors, libtorch, packaging, programs, tools
+from . import (
+    cache,
+    cargo,
+    emulation,
+    engine,
+    floors,
+    libtorch,
+    package,
+    packaging,
+    platforms,
+    programs,
+    tools,
+)
 from .messages import SetupError, say
 
 
@@ -54,7 +66,9 @@ def lint(arguments: list[str]) -> None:
     python, node = tools.ensure(), programs.ensure_for_page()
     _run("cargo", "fmt", "--check")
     # The release profile reuses the C++ bindings that the build has already compiled.
-    _run("cargo", "clippy", *cargo.RELEASE, "--all-targets", "--", "-D", "warnings")
+    _run(
+        "cargo", "clippy", *cargo.RELEASE, "--all-targets", "--all-features", "--", "-D", "warnings"
+    )
     _run(python / "ruff", "check")
     _run(python / "ruff", "format", "--check")
     _run(python / "mypy")
@@ -88,6 +102,29 @@ def check_fuzz(arguments: list[str]) -> None:
     _run("cargo", "clippy", manifest, "--no-default-features", "--", "-D", "warnings")
 
 
+def check_platforms(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/check-platforms")
+    parser.add_argument("--only", choices=list(platforms.ALL))
+    only = parser.parse_args(arguments).only
+    _set_up_libtorch()
+    built = cargo.build()
+    for other in [platforms.ALL[only]] if only else platforms.others():
+        try:
+            emulation.check(other, built)
+        except platforms.MissingToolError as error:
+            if only:
+                raise
+            say(f"warning: {other.name} is NOT checked: {error}")
+
+
+def check_python(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/check-python")
+    parser.add_argument("--no-git", action="store_true", help="skip the install from a git URL")
+    no_git = parser.parse_args(arguments).no_git
+    _set_up_libtorch()
+    package.check(cargo.build() / "hexzero", from_git=not no_git)
+
+
 def install(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="scripts/install")
     parser.add_argument("--prefix", type=Path, default=Path.home() / ".local")
@@ -99,15 +136,23 @@ def install(arguments: list[str]) -> None:
 def release(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="scripts/release")
     parser.add_argument("folder", type=Path, nargs="?", default=cargo.REPOSITORY / "dist")
-    folder = parser.parse_args(arguments).folder
+    parser.add_argument("--only", choices=["this", *platforms.ALL], help="pack just one archive")
+    options = parser.parse_args(arguments)
     _set_up_libtorch()
-    print(packaging.archive(cargo.build(), folder))
+    built = cargo.build()
+    print(packaging.archive(built, options.folder, platforms.ALL.get(options.only)), flush=True)
+    for other in [] if options.only else platforms.others():
+        try:
+            say(f"also packed {packaging.archive(built, options.folder, other)}")
+        except platforms.MissingToolError as error:
+            say(f"warning: there is no archive for {other.name}: {error}")
 
 
 def main(command: str, arguments: list[str]) -> None:
     # Unwinding stops pip or cargo, which a plain death would leave running.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    commands = (hexzero, test, lint, build_wasm, check_floors, check_fuzz, install, release)
+    checks = (check_floors, check_fuzz, check_platforms, check_python)
+    commands = (hexzero, test, lint, build_wasm, install, release, *checks)
     try:
         {run.__name__: run for run in commands}[command](arguments)
     except (SetupError, OSError) as error:

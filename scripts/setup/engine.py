@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import cargo, wasm
+from . import cargo, targets
 from .messages import SetupError, say
 
 PACKAGE = "hexzero-wasm"
@@ -20,7 +20,7 @@ RECORD = PROGRAM.with_name("sources.sha256")
 
 def fingerprint() -> str:
     """A hash of the engine's own sources, its build's options and the versions of its crates."""
-    arguments = ["--package", PACKAGE, "--target", wasm.TARGET, "--edges=normal", "--prefix=none"]
+    arguments = ["--package", PACKAGE, "--target", targets.WASM, "--edges=normal", "--prefix=none"]
     manifest = (cargo.REPOSITORY / "Cargo.toml").read_text(encoding="utf-8")
     digest = hashlib.sha256((manifest.partition("[profile.release]")[2] + FEATURES).encode())
     tree = cargo.output("tree", "--locked", *arguments)
@@ -38,9 +38,11 @@ def check() -> None:
 
 
 def build() -> None:
-    environment = wasm.environment()
+    environment = targets.environment(targets.WASM)
     metadata = json.loads(
-        cargo.output("metadata", "--locked", "--format-version=1", "--filter-platform", wasm.TARGET)
+        cargo.output(
+            "metadata", "--locked", "--format-version=1", "--filter-platform", targets.WASM
+        )
     )
     # Messages of panics name source files, and must not name the folders of whoever built them.
     downloaded = (package for package in metadata["packages"] if package["source"])
@@ -48,10 +50,10 @@ def build() -> None:
     sysroot = subprocess.check_output(["rustc", "--print=sysroot"], env=environment, text=True)
     flags = [f"--remap-path-prefix={folder}=" for folder in [*folders, sysroot.strip()]]
     environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join([FEATURES, *flags])
-    command = ["cargo", "build", "--locked", "--profile=wasm", "--target", wasm.TARGET]
+    command = ["cargo", "build", "--locked", "--profile=wasm", "--target", targets.WASM]
     if subprocess.call([*command, "--package", PACKAGE], cwd=cargo.REPOSITORY, env=environment):
         raise SetupError("the build failed. Fix what cargo reports above, then run this again.")
-    built = Path(metadata["target_directory"], wasm.TARGET, "wasm", "hexzero_wasm.wasm")
+    built = Path(metadata["target_directory"], targets.WASM, "wasm", "hexzero_wasm.wasm")
     shutil.copyfile(built, PROGRAM)
     RECORD.write_text(fingerprint(), encoding="utf-8")
     say(f"wrote {PROGRAM}: {PROGRAM.stat().st_size:,} bytes")

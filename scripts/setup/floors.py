@@ -8,7 +8,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from . import cargo, wasm
+from . import cargo, targets
 from .messages import SetupError, say
 
 LIBRARY = "hexzero"
@@ -40,7 +40,11 @@ def check() -> None:
     crates = _crates()
     _check_order(crates)
     _check_library()
-    _check_wasm([name for name, crate in crates.items() if crate.floor == Floor.PLAY])
+    _check_wasm(play_floor())
+
+
+def play_floor() -> list[str]:
+    return [name for name, crate in _crates().items() if crate.floor == Floor.PLAY]
 
 
 def _crates() -> dict[str, Crate]:
@@ -83,10 +87,12 @@ def _check_library() -> None:
 def _check_wasm(names: list[str]) -> None:
     # Clippy is `cargo check` with lints. One of them finds the calls that compile for WebAssembly
     # and then panic, which clippy.toml in this folder lists.
-    command = ["cargo", "clippy", "--locked", f"--target={wasm.TARGET}"]
+    command = ["cargo", "clippy", "--locked", f"--target={targets.WASM}"]
     command += [f"--package={name}" for name in names]
     command += ["--", "--allow=clippy::all", "--deny=clippy::disallowed_methods"]
-    environment = dict(wasm.environment(), CLIPPY_CONF_DIR=str(Path(__file__).parent))
+    environment = dict(
+        targets.environment(targets.WASM), CLIPPY_CONF_DIR=str(Path(__file__).parent)
+    )
     if subprocess.call(command, cwd=cargo.REPOSITORY, env=environment) != 0:
-        raise SetupError(f"the play floor is not fit for {wasm.TARGET}. See cargo's report above.")
-    say(f"the {len(names)} crates of the play floor build for {wasm.TARGET}")
+        raise SetupError(f"the play floor is not fit for {targets.WASM}. See cargo's report above.")
+    say(f"the {len(names)} crates of the play floor build for {targets.WASM}")

@@ -40,18 +40,28 @@ def _make_venv(folder: Path, *options: str) -> Path:
     return folder / "bin/python"
 
 
-def download(requirement: str, folder: Path, index: str | None = None) -> bool:
-    """Saves the one wheel for `requirement` in `folder`, and tells whether that worked."""
+def _python_with_pip() -> Path:
     python = Path(sys.executable)
     if not find_spec("pip"):
         python = cache.scratch() / "pip/bin/python"
         if not python.exists():
             _make_venv(cache.scratch() / "pip")
+    return python
+
+
+def wheel(project: Path, folder: Path) -> bool:
+    """Builds a project's wheel in `folder`, and tells whether that worked."""
+    arguments = ["wheel", *OPTIONS, "--quiet", "--no-deps", "--wheel-dir", str(folder)]
+    return _python(_python_with_pip(), "-m", "pip", *arguments, project)
+
+
+def download(requirement: str, folder: Path, index: str | None = None) -> bool:
+    """Saves the one wheel for `requirement` in `folder`, and tells whether that worked."""
     # The C++ libraries are the same for every Python, so one fixed tag serves them all.
     tag = ["--python-version=3.11", "--implementation=cp", "--abi=cp311", "--only-binary=:all:"]
     source = ["--index-url", index] if index else []
     arguments = ["download", *OPTIONS, "--no-deps", *tag, *source, "--dest", str(folder)]
-    return _python(python, "-m", "pip", *arguments, requirement)
+    return _python(_python_with_pip(), "-m", "pip", *arguments, requirement)
 
 
 def install(requirements: Path, venv: Path) -> bool:

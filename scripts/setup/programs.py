@@ -12,12 +12,19 @@ from .cargo import REPOSITORY
 from .messages import SetupError, say
 
 
+def from_debian(packages: dict[str, str], purpose: str) -> bool:
+    """Whether some programs are on the PATH. As root, it installs those that are not."""
+    missing = " ".join(names for program, names in packages.items() if not shutil.which(program))
+    if missing and os.geteuid() == 0 and shutil.which("apt-get"):
+        say(f"installing Debian's {missing} for {purpose}")
+        _attempt("apt-get", "update", "-qq")
+        _attempt("apt-get", "install", "-qq", "--no-install-recommends", *missing.split())
+    return all(map(shutil.which, packages))
+
+
 def ensure_for_tests() -> None:
     """Puts Chromium and SeaweedFS on the PATH where it can. Their tests are skipped otherwise."""
-    if not shutil.which("chromium") and os.geteuid() == 0 and shutil.which("apt-get"):
-        say("installing Debian's chromium for the page's tests: about 150 MB to download")
-        _attempt("apt-get", "update", "-qq")
-        _attempt("apt-get", "install", "-qq", "--no-install-recommends", "chromium")
+    from_debian({"chromium": "chromium"}, "the page's tests: about 150 MB to download")
     seaweed = cache.root() / "seaweedfs"
     os.environ["PATH"] += os.pathsep + str(seaweed / "bin")
     if not shutil.which("weed") and shutil.which("micromamba"):

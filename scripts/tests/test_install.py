@@ -30,7 +30,9 @@ def test_an_installation_works_from_any_folder(tmp_path):
 
 
 def test_a_release_archive_works_where_it_is_unpacked(tmp_path):
-    archive = subprocess.check_output([SCRIPTS / "release", tmp_path], text=True).strip()
+    archive = subprocess.check_output(
+        [SCRIPTS / "release", tmp_path, "--only=this"], text=True
+    ).strip()
     with tarfile.open(archive) as packed:
         top = packed.getnames()[0]
     subprocess.check_call(["tar", "xzf", archive], cwd=tmp_path)
