@@ -7,6 +7,7 @@ mod formats;
 mod growth;
 mod katahex;
 mod learning;
+mod maps;
 mod matches;
 mod models;
 mod program;

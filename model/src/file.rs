@@ -43,7 +43,7 @@ impl Model {
     /// Fails unless the model plays this game.
     pub fn check_plays(&self, game: Game) -> Result<()> {
         ensure!(
-            self.game.kind() == game.kind(),
+            self.game.kind().of_networks() == game.kind().of_networks(),
             "the model was trained for {} and cannot play {game}: use a model for {}, or train \
              one with `hexzero train {game}`",
             self.game,
@@ -57,7 +57,7 @@ impl Model {
         let entries = [
             ("format", FORMAT.to_owned()),
             ("version", VERSION.to_string()),
-            ("game", self.game.to_string()),
+            ("game", self.game.in_full()),
             ("architecture", self.weights.architecture.to_string()),
             ("layers", self.weights.layers.to_json()?),
             ("encoding", encoding::VERSION.to_string()),

@@ -31,6 +31,6 @@ pub use native::{Backward, Kernel, Loss, Native, Probe, Trainable};
 pub use network::{Batch, Difference, Network};
 pub use provenance::{Provenance, Sizes};
 pub use reference::Reference;
-pub use taps::{TAPS, taps};
+pub use taps::{TAPS, tap_tables};
 pub use tensor_file::TensorFile;
 pub use weights::Weights;

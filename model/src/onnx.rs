@@ -1,13 +1,14 @@
-//! The network as an ONNX graph, for any board size of the model's kind of game.
+//! The network as an ONNX graph, for any board size of the model's kind of game, or for its map.
 
 mod graph;
 mod proto;
 
 use anyhow::{Result, ensure};
+use hexzero_games::Board;
 use prost::Message;
 
 use crate::weights::Affine;
-use crate::{Kind, Model, TAPS};
+use crate::{Kind, Model, TAPS, tap_tables};
 use graph::{Graph, int, ints};
 use proto::{GraphProto, ModelProto, OperatorSetIdProto, StringStringEntryProto};
 
@@ -53,6 +54,9 @@ impl Model {
             true => {
                 "rows and columns are exchanged, in the input and the policy, when White is to move"
             }
+            false if self.game.map().is_some() => {
+                "one row, with a column for each point in the order of the map"
+            }
             false => "the same for both players",
         };
         let entries = [
@@ -82,7 +86,13 @@ fn graph(model: &Model) -> Result<GraphProto> {
         "this net reads {planes} input planes, and an ONNX graph has {PLANES}: export it as \
          .safetensors"
     );
-    let mut g = Builder { graph: Graph::default(), wraps: model.game.layout().wraps, mask: None };
+    let grid = Board::new(model.game).grid();
+    let mut g =
+        Builder { graph: Graph::default(), wraps: grid.wraps, mask: None, tables: Vec::new() };
+    for table in grid.links.into_iter().flat_map(|_| tap_tables(grid)) {
+        let table: Vec<i64> = table.into_iter().map(|square| square as i64).collect();
+        g.tables.push(g.graph.integers(&table));
+    }
     if model.game.kind().has_holes() {
         let plane = g.graph.slice("board", CHANNEL_AXIS, 0, 1);
         let share = g.graph.node("GlobalAveragePool", &[&plane], &[]);
@@ -132,6 +142,8 @@ struct Builder {
     graph: Graph,
     wraps: bool,
     mask: Option<Mask>,
+    /// On a map, its [`tap_tables`].
+    tables: Vec<String>,
 }
 
 impl Builder {
@@ -142,7 +154,10 @@ impl Builder {
         x: &str,
         terms: [Option<&str>; 2],
     ) -> String {
-        let mut sum = self.convolve(name, layer, x);
+        let mut sum = match self.tables.is_empty() {
+            true => self.convolve(name, layer, x),
+            false => self.convolve_by_table(name, layer, x),
+        };
         for term in terms.into_iter().flatten() {
             sum = self.graph.node("Add", &[&sum, term], &[]);
         }
@@ -173,6 +188,28 @@ impl Builder {
         let first = self.graph.slice(x, COLUMN_AXIS, 0, 1);
         let wrapped = self.graph.node("Concat", &[&last, x, &first], &[int("axis", COLUMN_AXIS)]);
         self.conv(name, layer, &wrapped, &kernel, 3, [1, 0, 1, 0])
+    }
+
+    /// A convolution on a map. Each point's taps are laid side by side in the one row, and a kernel
+    /// as wide as those steps from point to point.
+    fn convolve_by_table(&mut self, name: &str, layer: Affine, x: &str) -> String {
+        let Builder { graph, tables, .. } = self;
+        let pads = graph.integers(&[0, 0, 0, 0, 0, 0, 0, 1]);
+        let padded = graph.node("Pad", &[x, &pads], &[]);
+        let gather =
+            |table: &String| graph.node("Gather", &[&padded, table], &[int("axis", COLUMN_AXIS)]);
+        let reads: Vec<String> = tables.iter().map(gather).collect();
+        let read = reads.into_iter().reduce(|sum, term| graph.node("Add", &[&sum, &term], &[]));
+        let rows = layer.weight.chunks(TAPS.len() * layer.inputs);
+        let by_input = rows.flat_map(|row| {
+            (0..layer.inputs).flat_map(|input| row[input..].iter().step_by(layer.inputs))
+        });
+        let shape = [layer.outputs, layer.inputs, 1, TAPS.len()];
+        let weight =
+            graph.floats(format!("{name}.weight"), &shape, &by_input.copied().collect::<Vec<_>>());
+        let bias = graph.floats(format!("{name}.bias"), &[layer.outputs], layer.bias);
+        let attributes = ["kernel_shape", "strides"].map(|key| ints(key, &[1, TAPS.len() as i64]));
+        graph.node("Conv", &[&read.expect("a map has a table"), &weight, &bias], &attributes)
     }
 
     /// A linear map of the channels, as a 1x1 convolution.

@@ -1,6 +1,6 @@
 //! How a model came to be, and so which boards it knows.
 
-use hexzero_games::Game;
+use hexzero_games::{Game, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::Model;
@@ -72,7 +72,7 @@ impl Sizes {
     }
 
     /// What to tell whoever uses a net of these sizes on a board that is not among them.
-    pub fn caveat(self, game: Game) -> Option<String> {
+    fn caveat(self, game: Game) -> Option<String> {
         let name = |(width, height)| match width == height {
             true => format!("{width}"),
             false => format!("{width}x{height}"),
@@ -92,6 +92,16 @@ impl Sizes {
 }
 
 impl Model {
+    /// What to tell whoever uses it on a board that it has not trained on.
+    pub fn caveat(&self, game: Game) -> Option<String> {
+        if ![self.game, game].iter().any(|game| game.kind() == Kind::MAP) {
+            return self.sizes().caveat(game);
+        }
+        (self.game.map() != game.map()).then(|| {
+            format!("{game} is not the map that this net trained on, so its moves and win rates are less reliable")
+        })
+    }
+
     /// The boards that it trained on. A file that does not say came up from small ones to its own.
     pub fn sizes(&self) -> Sizes {
         self.provenance.sizes.unwrap_or(Sizes { least: (1, 1), most: self.game.size() })

@@ -7,7 +7,7 @@ use hexzero_games::Grid;
 
 use crate::encoding::{ON_BOARD, plane};
 use crate::weights::Affine;
-use crate::{Batch, Kind, Network, Weights, taps};
+use crate::{Batch, Kind, Network, Weights, tap_tables};
 
 /// What a layer gives: the channels of each square, and none for a square that shows no cell.
 /// A summary is like a board of one cell.
@@ -80,13 +80,18 @@ fn convolution(
     residual: Option<&Features>,
     shift: Option<&Features>,
 ) -> Features {
-    let zeros = vec![0.0; map.inputs.max(map.outputs)];
-    let read = |tap: Option<usize>| {
-        tap.and_then(|square| input[square].as_deref()).unwrap_or(&zeros[..map.inputs])
+    let zeros = vec![0.0; map.outputs];
+    let tables = tap_tables(grid);
+    let read = |place: usize| -> Vec<f32> {
+        let cells = tables.iter().filter_map(|table| input.get(table[place])?.as_ref());
+        (0..map.inputs).map(|c| cells.clone().map(|cell| cell[c]).sum()).collect()
     };
     let cell = |square: usize| {
         input[square].as_ref()?;
-        let sums = apply(map, &taps(grid, square).map(read).concat());
+        let sums = apply(
+            map,
+            &(0..map.taps).flat_map(|tap| read(square * map.taps + tap)).collect::<Vec<_>>(),
+        );
         let residual = residual.and_then(|cells| cells[square].as_ref()).unwrap_or(&zeros);
         let shift = shift.map_or(&zeros[..], summary);
         Some((0..map.outputs).map(|c| (sums[c] + (residual[c] + shift[c])).max(0.0)).collect())

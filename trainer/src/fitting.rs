@@ -22,7 +22,11 @@ const WEIGHT_COPIES: u64 = 20;
 /// About the most bytes that training takes on a GPU.
 pub fn training_bytes(device: &Device, net: Architecture, grid: Grid, batch: usize) -> u64 {
     // A mask for the holes, or the columns that wrap round, make a second copy of each output.
-    let copies = if grid.has_holes || grid.wraps { 2 } else { 1 };
+    // On a map, each input is also kept once for every tap.
+    let copies = match grid.links {
+        Some(_) => 1 + hexzero_model::TAPS.len(),
+        None => 1 + usize::from(grid.has_holes || grid.wraps),
+    };
     let layers = 2 * net.blocks * copies + WORKING_LAYERS;
     let layer = batch * grid.area() * net.channels * device.training_kind().elt_size_in_bytes();
     (layers * layer) as u64 + WEIGHT_COPIES * net.layers().macs(1) * size_of::<f32>() as u64

@@ -34,7 +34,7 @@ impl NativeGradient {
         grid: Grid,
         settings: &Settings,
     ) -> Option<NativeGradient> {
-        Backward::knows(layers, grid).then(|| NativeGradient {
+        Backward::knows(layers).then(|| NativeGradient {
             threads: 1,
             kernel,
             grid,
@@ -211,6 +211,7 @@ mod tests {
             ("hex:3x6", "1x16", 1),
             ("y:6", "2x16", 2),
             ("cylinder:4x5", "3x48", 3),
+            ("y-geodesic:3", "3x32", 1),
             ("hex:4", "1x128", 1),
             ("hex:4", "1x144", 1),
         ];
@@ -239,22 +240,5 @@ mod tests {
                 }
             }
         }
-    }
-
-    #[test]
-    fn libtorch_finds_a_gradient_that_the_kernels_cannot() {
-        let board = Board::new("hex:3".parse().unwrap());
-        let lattice = board.grid();
-        let table = |square| lattice.neighbours(square).map(|to| to.map(|to| to as u16));
-        let listed = Grid { links: Some((0..9).map(table).collect::<Vec<_>>().leak()), ..lattice };
-        let weights = Weights::telling("3x16".parse().unwrap(), 1);
-        let [found, exact] = [(listed, true), (lattice, false)].map(|(grid, int8_gradients)| {
-            let device = Device::cpu().with(Features { int8_gradients, ..Features::NONE });
-            let mut learner = Learner::new(&device, &weights, &[grid], settings()).unwrap();
-            let fill = |grids: &mut [u8], values: &mut [f32]| make_up(&board, 3, grids, values);
-            learner.load(0, [0.0; RATES], fill).unwrap();
-            learner.gradient(0).unwrap().0.to_weights().tensors.concat()
-        });
-        assert!(distance(&found, &exact) < 1e-4);
     }
 }

@@ -14,7 +14,9 @@ pub fn load(name: &str) -> Result<Option<Model>> {
     } else if let Some(kind) = name.strip_prefix("shipped:") {
         let kind = Kind::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(kind));
         let model = kind.map(hexzero_nets::shipped).transpose()?.flatten();
-        model.context("the shipped nets are shipped:hex, shipped:y and shipped:cylinder")?
+        model.context(
+            "the shipped nets are shipped:hex, shipped:y, shipped:y-geodesic and shipped:cylinder",
+        )?
     } else {
         stored_model(name, &report::say)?.with_context(|| format!(
             "there is no model {name}: give a model file, a run's folder, RUN@N, RUN@latest, shipped:KIND or none"
@@ -51,7 +53,7 @@ pub fn load_with_game(name: Option<&str>, game: Option<Game>) -> Result<(Option<
 
 /// Warns if a model has not trained on a board of this size.
 pub fn warn_of_size(model: Option<&Model>, game: Game) {
-    if let Some(caveat) = model.and_then(|model| model.sizes().caveat(game)) {
+    if let Some(caveat) = model.and_then(|model| model.caveat(game)) {
         report::say(format!("warning: {caveat}"));
     }
 }

@@ -1,8 +1,9 @@
-//! The records that users name: files, folders, links and lists of moves.
+//! The records that users name: files, folders, links and lists of moves. And the maps that they name.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use hexzero_games::{Game, Kind};
 use hexzero_records::{Hints, MAX_MEGABYTES, Record};
 
 use crate::{files, report};
@@ -44,6 +45,27 @@ pub fn record(source: &str, hints: Hints) -> Result<Record> {
     }?;
     record.notes.iter().for_each(|note| report::say(format!("warning: {note}")));
     Ok(record)
+}
+
+/// The game that an argument names. A map can also be taken from a run, a model or a record.
+pub fn game(name: &str) -> Result<Game, String> {
+    let find = || {
+        let Some(source) = Game::file_in(name) else { return Ok(name.parse()?) };
+        let (path, lower) = (Path::new(source), source.to_ascii_lowercase());
+        ensure!(
+            path.exists(),
+            "there is no file {source}: name a map, or a run, a model or an SGF file that holds one"
+        );
+        let game = match lower.rsplit('.').next() {
+            _ if path.is_dir() => hexzero_store::Run::open(path)?.1.game,
+            Some("safetensors") => hexzero_model::Model::load(path)?.game,
+            Some("sgf") => record(source, Hints::default())?.board().game(),
+            _ => Game::open(name)?,
+        };
+        ensure!(game.kind() == Kind::MAP, "{source} is of {game}: write that in place of y-map");
+        Ok(game)
+    };
+    find().map_err(|error| format!("{error:#}"))
 }
 
 /// The sources among some arguments, unless together they are just one game.

@@ -64,7 +64,7 @@ pub struct Position(hexzero_games::Position);
 impl Position {
     /// The start of a game, such as `hex:9`.
     pub fn new(game: &str) -> Result<Position, Error> {
-        Ok(Position(hexzero_games::Position::new(&Board::new(game.parse().map_err(error)?))))
+        Ok(Position(hexzero_games::Position::new(&Board::new(Game::open(game).map_err(error)?))))
     }
 
     /// Plays a cell, such as `c4`, for the player to move. An illegal move changes nothing.
@@ -76,7 +76,7 @@ impl Position {
     /// The cells that may be played. There are none once the game is over.
     pub fn legal_moves(&self) -> Vec<String> {
         let cells = self.0.empty_cells().filter(|_| !self.is_over());
-        cells.map(|cell| self.0.board().point(cell).to_string()).collect()
+        cells.map(|cell| self.0.board().name(cell).to_owned()).collect()
     }
 
     /// The player to move.
@@ -111,18 +111,19 @@ impl Model {
         Ok(Model(Arc::new(hexzero_model::Model::load(path.as_ref()).map_err(error)?)))
     }
 
-    /// The model that is built in for a game, such as `hex:11`. Hex, Y and the cylinder have one.
+    /// The model that is built in for a game, such as `hex:11`. Hex, Y, Y on a map and the
+    /// cylinder have one.
     pub fn shipped(game: &str) -> Result<Model, Error> {
-        let kind = game.parse::<Game>().map_err(error)?.kind();
+        let kind = Game::open(game).map_err(error)?.kind();
         let model = hexzero_nets::shipped(kind).map_err(error)?;
         let model =
             model.ok_or_else(|| error(anyhow::anyhow!("no model is shipped for {kind}")))?;
         Ok(Model(Arc::new(model)))
     }
 
-    /// The game that it was trained on.
+    /// The game that it was trained on. The name holds the whole of any map that came from a file.
     pub fn game(&self) -> String {
-        self.0.game.to_string()
+        self.0.game.in_full()
     }
 }
 
@@ -169,6 +170,6 @@ impl Bot {
         let (_, player) = self.player.insert(player);
         let (cell, value) =
             player.best_stone(&position.0, Effort::visits(visits.max(1))).map_err(error)?;
-        Ok(Choice { cell: board.point(cell).to_string(), win_rate: win_rate(value) })
+        Ok(Choice { cell: board.name(cell).to_owned(), win_rate: win_rate(value) })
     }
 }

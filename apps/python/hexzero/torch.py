@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from typing import Any
 
@@ -48,7 +49,8 @@ class Net(torch.nn.Module):
 
         def convolution(name: str, cells: torch.Tensor) -> torch.Tensor:
             # One more square, of zeros, stands for whatever lies off the board.
-            read = functional.pad(cells, (0, 0, 0, 1)).index_select(1, taps)
+            padded = functional.pad(cells, (0, 0, 0, 1))
+            read = functools.reduce(torch.add, (padded.index_select(1, table) for table in taps))
             return affine(name, read.unflatten(1, (rows * columns, -1)).flatten(2))
 
         # Cells are [batch, squares, channels], and a summary is like a board of one square.
@@ -79,6 +81,6 @@ class Net(torch.nn.Module):
         if (rows, columns, device) not in self._taps:
             # A tensor from inference mode could not be trained with later.
             with torch.inference_mode(False):
-                taps = torch.tensor(self._model._inner.taps(rows, columns), device=device)
+                taps = torch.tensor(self._model._inner.tap_tables(rows, columns), device=device)
             self._taps[rows, columns, device] = taps
         return self._taps[rows, columns, device]

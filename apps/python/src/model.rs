@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
-use hexzero_games::{Board, Grid, MAX_SIDE};
+use hexzero_games::{Board, Game, Grid, MAX_SIDE};
 use hexzero_model::encoding::ON_BOARD;
-use hexzero_model::{Batch, Kernel, Native, Network, Provenance, Reference, taps};
+use hexzero_model::{Batch, Kernel, Native, Network, Provenance, Reference, tap_tables};
 use pyo3::prelude::*;
 
 use crate::{bytes_of, error};
@@ -24,9 +24,19 @@ impl From<hexzero::Model> for Model {
 
 impl Model {
     fn grid(&self, rows: usize, columns: usize) -> Result<Grid> {
+        let own = self.model.inner().game;
+        if own.map().is_some() {
+            let sizes = (1..=MAX_SIDE).filter_map(|size| Game::new(own.kind(), size, size).ok());
+            let found =
+                sizes.chain([own]).find(|game| (game.rows(), game.columns()) == (rows, columns));
+            let game = found.with_context(|| {
+                format!("{own} has one row of {} points, not {rows} by {columns}", own.columns())
+            })?;
+            return Ok(Board::new(game).grid());
+        }
         let fits = [rows, columns].iter().all(|side| (1..=MAX_SIDE).contains(side));
         ensure!(fits, "a board has 1 to {MAX_SIDE} rows and columns, not {rows} by {columns}");
-        Ok(Grid { rows, columns, has_holes: true, ..Board::new(self.model.inner().game).grid() })
+        Ok(Grid { rows, columns, has_holes: true, ..Board::new(own).grid() })
     }
 
     fn answer(&self, grid: Grid, squares: &[u8], exact: bool) -> Result<Batch> {
@@ -116,11 +126,8 @@ impl Model {
         batch.map(|batch| (bytes_of(&batch.logits), bytes_of(&batch.values))).map_err(error)
     }
 
-    /// For each square and tap, the square that it reads, or one past the last for none.
-    fn taps(&self, rows: usize, columns: usize) -> PyResult<Vec<usize>> {
-        let grid = self.grid(rows, columns).map_err(error)?;
-        let all = (0..grid.area()).flat_map(|square| taps(grid, square));
-        Ok(all.map(|tap| tap.unwrap_or(grid.area())).collect())
+    fn tap_tables(&self, rows: usize, columns: usize) -> PyResult<Vec<Vec<usize>>> {
+        self.grid(rows, columns).map(tap_tables).map_err(error)
     }
 
     fn layers(&self) -> PyResult<String> {

@@ -57,7 +57,7 @@ impl Position {
         let (board, mover) = (self.0.inner().board(), self.0.inner().to_move());
         let mut names = vec![None; board.grid().area()];
         for square in board.view(mover, 0).all_squares() {
-            names[usize::from(square.index)] = Some(board.point(square.cell).to_string());
+            names[usize::from(square.index)] = Some(board.name(square.cell).to_owned());
         }
         names
     }

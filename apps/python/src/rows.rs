@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use hexzero_games::Board;
+use hexzero_games::{Board, Game};
 use hexzero_store::Run;
 use hexzero_store::rows::{GRIDS, GameRows, POLICY};
 use pyo3::prelude::*;
@@ -17,7 +17,7 @@ type Rows = (usize, usize, Vec<u8>, Vec<u8>, Vec<usize>);
 
 fn read(place: &str, game: Option<&str>, limit: usize) -> Result<Rows> {
     let (run, manifest) = Run::open(Path::new(place))?;
-    let (game, mut seen) = (game.map_or(Ok(manifest.game), str::parse)?, BTreeSet::new());
+    let (game, mut seen) = (game.map_or(Ok(manifest.game), Game::open)?, BTreeSet::new());
     let records = run.recent_games_where(&manifest, limit, |record| {
         seen.insert(record.game.to_string());
         record.game == game

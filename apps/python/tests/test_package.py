@@ -19,7 +19,7 @@ from hexzero import Bot, Colour, Error, Model, Position, read_games
 from hexzero.torch import Net
 
 REPOSITORY = Path(__file__).resolve().parents[3]
-GAMES = ["hex:7", "hex:4x6", "y:8", "cylinder:5x7"]
+GAMES = ["hex:7", "hex:4x6", "y:8", "cylinder:5x7", "y-geodesic:5"]
 
 
 def program(*arguments, typed=""):

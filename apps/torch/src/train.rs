@@ -44,7 +44,7 @@ fn request(
         given.set_init(init);
     }
     let arguments::Limit { minutes, total_minutes, games, steps } = *limit;
-    let named = || Path::new("runs").join(game.to_string().replace(':', "-"));
+    let named = || Path::new("runs").join(game.slug());
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     Ok(Request {

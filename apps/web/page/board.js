@@ -98,12 +98,15 @@ export class Board {
     const [across, down] = this.holder.matches(".turned") ? [step[1], -step[0]] : step;
     const start = this.cells.find((cell) => cell.dataset.cell === name && !cell.matches(".echo"));
     const from = start?.transform.baseVal[0].matrix ?? { e: 0, f: 0 };
+    const isMap = !!this.holder.querySelector(".map");
     const distance = (/** @type {SVGGElement} */ cell) => {
       const { e, f } = cell.transform.baseVal[0].matrix;
       const [x, y] = [e - from.e, f - from.f];
-      return x * across + y * down > 0.75 * PITCH ? Math.hypot(x - down, y) : Infinity;
+      const [ahead, length] = [x * across + y * down, Math.hypot(x - down, y)];
+      // A map's points lie anywhere, so any will do that is more ahead than aside.
+      return ahead > (isMap ? 0.7 * length : 0.75 * PITCH) ? length : Infinity;
     };
-    const near = this.cells.filter((cell) => distance(cell) < 1.1 * PITCH);
+    const near = this.cells.filter((cell) => distance(cell) < (isMap ? Infinity : 1.1 * PITCH));
     return near.sort((a, b) => distance(a) - distance(b))[0]?.dataset.cell ?? name;
   }
 }

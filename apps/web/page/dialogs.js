@@ -50,7 +50,9 @@ const setUpNewGame = ({ about, current, begin }) => {
   level.append(...[...find("level", HTMLSelectElement).options].map(({ text, value }) => new Option(text, value)));
   const describe = (/** @type {string | undefined} */ chosen) => {
     const board = about.boards[kind.selectedIndex];
-    size.value = chosen ?? board.usual;
+    // A map has no size. The one on offer is the page's own game.
+    size.disabled = !board.usual;
+    size.value = board.usual && (chosen ?? board.usual);
     write("new-goal", `${board.goal} ${board.sizes}`);
   };
   on("kind", "change", () => describe(undefined));
@@ -66,7 +68,7 @@ const setUpNewGame = ({ about, current, begin }) => {
   on("new-form", "submit", () =>
     conclude("new", () => {
       choose({ side: side.value, level: level.value, swap: swap.checked });
-      const game = `${kind.value}:${size.value.replace(/\s/g, "").replace(/[×*]/, "x")}`;
+      const game = size.disabled ? about.game : `${kind.value}:${size.value.replace(/\s/g, "").replace(/[×*]/, "x")}`;
       return begin(game).catch((error) => {
         throw error instanceof Refusal ? new Error(`There is no board of that size. ${about.boards[kind.selectedIndex].sizes}`) : error;
       });

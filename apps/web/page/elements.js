@@ -98,6 +98,6 @@ export const button = (text, action) => {
 export const download = (game, sgf) => {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
-  link.download = `${game.replace(":", "-")}.sgf`;
+  link.download = `${game.split(":{")[0].replace(":", "-")}.sgf`;
   link.click();
 };

@@ -57,7 +57,7 @@ export function earlier() {
 /** @type {(study: import("./types.js").Study) => string} */
 const addressOf = ({ game, here, swap_rule: rule }) => {
   const moves = encodeURIComponent(here).replaceAll("%2C", ",");
-  return `#game=${game}${rule === null ? "" : `&swap=${rule ? "on" : "off"}`}${moves && `&moves=${moves}`}`;
+  return `#game=${encodeURIComponent(game).replace("%3A", ":")}${rule === null ? "" : `&swap=${rule ? "on" : "off"}`}${moves && `&moves=${moves}`}`;
 };
 
 /** @type {(hash: string) => import("./types.js").StudyQuestion | undefined} */

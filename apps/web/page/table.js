@@ -3,6 +3,7 @@
 import { ask } from "./api.js";
 import { attempt } from "./elements.js";
 import { choices, keep } from "./session.js";
+import { moveName } from "./words.js";
 
 /** @typedef {import("./types.js").Study} Study */
 /** @typedef {import("./session.js").Session} Session */
@@ -129,7 +130,7 @@ export class Table {
   play = (word) =>
     this.change(() => {
       const { black, white } = this.study.stones;
-      const isFree = word.startsWith("swap") ? word === this.study.swap : !black.includes(word) && !white.includes(word);
+      const isFree = moveName(word) === "swap" ? word === this.study.swap : !black.includes(word) && !white.includes(word);
       return this.mayMove && isFree && this.moveOf(word);
     });
 

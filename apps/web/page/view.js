@@ -31,7 +31,7 @@ export const showBoard = (table) => {
   board.holder.classList.toggle("open", mayMove);
   board.holder.dataset.mover = study.to_move;
   const stone = study.stones.black.includes(at ?? "") ? "black stone" : study.stones.white.includes(at ?? "") ? "white stone" : "empty";
-  write("pointed", at && !at.startsWith("swap") ? `${at}, ${isTapped ? "tap again" : stone}` : "");
+  write("pointed", at && words.moveName(at) !== "swap" ? `${at}, ${isTapped ? "tap again" : stone}` : "");
   reveal("zoom", board.holder.matches(".small"));
 };
 

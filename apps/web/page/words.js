@@ -11,7 +11,7 @@ export const NOTABLE = 0.03;
 const WORDS = { "swap-pieces": "swap", "swap-sides": "swap", resign: "resigns", pass: "passes", "set-up": "set-up" };
 
 /** @type {(move: string) => string} */
-export const moveName = (move) => WORDS[move] ?? move;
+export const moveName = (move) => (Object.hasOwn(WORDS, move) ? WORDS[move] : move);
 
 /** @type {(colour: string) => import("./types.js").Colour} */
 export const opponent = (colour) => (colour === "black" ? "white" : "black");
@@ -62,7 +62,7 @@ export const opening = ({ study, path, person, session, mayMove, drawing }) => {
     return [session.mode === "play" && drawing.goal, study.swap_rule && rule].filter(Boolean).join(" ");
   }
   if (study.swap && mayMove) return `${person ? "You" : "White"} may swap: take over ${first} in place of playing a stone.`;
-  if (!second?.startsWith("swap") || later.length > (person && session.began === "white" ? 1 : 0)) return "";
+  if (!second || moveName(second) !== "swap" || later.length > (person && session.began === "white" ? 1 : 0)) return "";
   const who = person ? (session.began === "white" ? "You" : "hexzero") : "The second player";
   if (second === "swap-sides") return `${who} swapped, and took over ${first} as Black. The players have changed colours.`;
   const now = study.stones.white.length === 1 && study.stones.white[0] !== first ? `, mirrored to ${study.stones.white[0]}` : "";
@@ -76,7 +76,7 @@ export const verdict = ({ colour, move, win_rate: rate, mistake, loss, best, bes
   const did = { swap: "swapped", passes: "passed", "set-up": "moves from this set-up" }[moveName(move)] ?? `played ${move}`;
   const played = `${who} ${did}, for a chance of ${percent(rate)}.${mistake ? " A mistake." : ""}`;
   if (!best || loss < NOTABLE) return played;
-  return `${played} Better was ${best.startsWith("swap") ? "to swap" : best}, with ${percent(bestRate ?? 0)}.`;
+  return `${played} Better was ${moveName(best) === "swap" ? "to swap" : best}, with ${percent(bestRate ?? 0)}.`;
 };
 
 /** @type {(table: Table) => string} */

@@ -53,7 +53,7 @@ fn run(site: &Site) -> Result<Value> {
     };
     let newest = manifest.ladder.models.last();
     Ok(json!({
-        "game": manifest.game,
+        "game": manifest.game.to_string(),
         "is_training": run.trainer()?.is_some(),
         "seconds": manifest.seconds,
         "steps": manifest.steps,

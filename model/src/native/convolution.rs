@@ -71,6 +71,12 @@ impl Activations {
         self.scale
     }
 
+    /// How many times the largest value the bytes leave room for, since a tap may read a sum.
+    #[inline(always)]
+    pub fn headroom(&self) -> f32 {
+        if frame::has_sums(self.grid) { 2.0 } else { 1.0 }
+    }
+
     /// Takes the list of cells from a position's input.
     #[inline(always)]
     pub fn place_cells(&mut self, input: &[u8]) {
@@ -89,7 +95,8 @@ impl Activations {
     /// Stores `values`, `[cell][vectors]`, which lie between zero and `largest`.
     #[inline(always)]
     pub fn quantise<S: Simd>(&mut self, simd: S, vectors: usize, values: &[Floats], largest: f32) {
-        self.store(simd, vectors, values, largest.max(1e-12) / MAX_ACTIVATION, None);
+        let scale = (largest * self.headroom()).max(1e-12) / MAX_ACTIVATION;
+        self.store(simd, vectors, values, scale, None);
     }
 
     /// Stores `values` in units of `scale`. With offsets, each vector has the next one added before
@@ -118,6 +125,9 @@ impl Activations {
             }
         }
         frame::spread(self.grid, &mut self.bytes, vectors);
+        if frame::has_sums(self.grid) {
+            frame::add_further(self.grid, &mut self.bytes, vectors, self.zero);
+        }
     }
 
     /// Sets `outputs`, `[cell][vectors]`, to the convolution plus `bias`, and with `RESIDUAL` plus

@@ -5,9 +5,11 @@
 
 use std::array::from_fn;
 
-use hexzero_games::Grid;
+use hexzero_games::{Grid, Links};
 
-use crate::{TAPS, taps};
+use super::simd::{LANES, by_width};
+use crate::TAPS;
+use crate::taps::{further_taps, tap_of};
 
 /// The tap that reads the square itself.
 const OWN_TAP: usize = TAPS.len() / 2;
@@ -65,8 +67,8 @@ pub fn fill(grid: Grid, squares: &[u8], frame: &mut [u8]) {
 /// that is only across a cylinder's seam. A place is `width` items.
 #[inline(always)]
 pub fn spread<T: Copy>(grid: Grid, frame: &mut [T], width: usize) {
-    if grid.links.is_some() {
-        gather(grid, frame, width);
+    if let Some(links) = grid.links {
+        by_width!([width] => gather(links, frame, width));
     } else if grid.wraps {
         let last = grid.columns * width;
         for row in frame.chunks_exact_mut(last + 2 * width) {
@@ -78,13 +80,33 @@ pub fn spread<T: Copy>(grid: Grid, frame: &mut [T], width: usize) {
     }
 }
 
-#[inline(never)]
-fn gather<T: Copy>(grid: Grid, frame: &mut [T], width: usize) {
-    for square in 0..grid.area() {
-        for (tap, read) in taps(grid, square).into_iter().enumerate() {
-            if let Some(from) = read.map(|read| (corner(grid, read) + OWN_TAP) * width) {
-                frame.copy_within(from..from + width, (corner(grid, square) + tap) * width);
+#[inline(always)]
+fn gather<T: Copy>(links: &Links, frame: &mut [T], width: usize) {
+    let own = |square: u16| (usize::from(square) * TAPS.len() + OWN_TAP) * width;
+    for (square, ports) in links.first().iter().enumerate() {
+        for (port, from) in ports.iter().enumerate() {
+            if let Some(from) = from.map(own) {
+                frame.copy_within(from..from + width, (square * TAPS.len() + tap_of(port)) * width);
             }
+        }
+    }
+}
+
+/// Whether some taps read the sum of several squares.
+#[inline(always)]
+pub fn has_sums(grid: Grid) -> bool {
+    grid.links.is_some_and(|links| !links.further().is_empty())
+}
+
+/// Adds the further squares of those taps to a frame that has been [spread], as far as a byte from 0
+/// to 127 can hold the sum.
+#[inline(never)]
+pub fn add_further(grid: Grid, frame: &mut [[u8; LANES]], vectors: usize, zero: u8) {
+    for (square, tap, from) in further_taps(grid) {
+        for vector in 0..vectors {
+            let term = frame[(corner(grid, from) + OWN_TAP) * vectors + vector];
+            let sum = &mut frame[(corner(grid, square) + tap) * vectors + vector];
+            *sum = from_fn(|lane| (sum[lane] + term[lane]).saturating_sub(zero).min(127));
         }
     }
 }

@@ -5,6 +5,7 @@ use hexzero_games::Grid;
 use super::frame;
 use super::simd::{Floats, Simd, to_vectors};
 use crate::TAPS;
+use crate::taps::further_taps;
 use crate::weights::Affine;
 
 pub struct Stem {
@@ -30,17 +31,45 @@ impl Stem {
         (framed, corners): (&mut [u8], &[usize]),
         cells: &mut [Floats],
     ) -> f32 {
-        let mut largest = 0.0;
+        let (mut largest, has_sums) = (0.0, frame::has_sums(grid));
         for (byte, squares) in input.chunks(grid.area()).take(self.tables.len()).enumerate() {
             frame::fill(grid, squares, framed);
             let taps = (frame::tap_offsets(grid), &*framed, corners);
             // The usual stem, of one table, gets a copy that tests nothing within its loops.
             largest = match self.tables.len() {
-                1 => self.add(simd, vectors, 0, true, taps, cells),
-                tables => self.add(simd, vectors, byte, byte + 1 == tables, taps, cells),
+                1 if !has_sums => self.add(simd, vectors, 0, true, taps, cells),
+                tables => {
+                    self.add(simd, vectors, byte, byte + 1 == tables && !has_sums, taps, cells)
+                }
             };
         }
-        largest
+        if has_sums { self.add_further(grid, input, corners, cells) } else { largest }
+    }
+
+    /// Adds the terms of the taps that read a second square, and only then rectifies.
+    #[inline(never)]
+    fn add_further(
+        &self,
+        grid: Grid,
+        input: &[u8],
+        corners: &[usize],
+        cells: &mut [Floats],
+    ) -> f32 {
+        let vectors = self.bias.len();
+        for (square, tap, from) in further_taps(grid) {
+            let Ok(cell) = corners.binary_search(&frame::corner(grid, square)) else { continue };
+            for (table, squares) in self.tables.iter().zip(input.chunks(grid.area())) {
+                let terms = &table[(usize::from(squares[from]) * TAPS.len() + tap) * vectors..];
+                for (sum, term) in cells[cell * vectors..][..vectors].iter_mut().zip(terms) {
+                    sum.0 = std::array::from_fn(|lane| sum.0[lane] + term.0[lane]);
+                }
+            }
+        }
+        let values = cells[..corners.len() * vectors].iter_mut().flat_map(|vector| &mut vector.0);
+        values.fold(0.0, |largest, value| {
+            *value = value.max(0.0);
+            value.max(largest)
+        })
     }
 
     /// Adds the terms of one byte of the input. The first starts from the bias.

@@ -56,7 +56,7 @@ impl Graph {
         name
     }
 
-    fn integers(&mut self, values: &[i64]) -> String {
+    pub fn integers(&mut self, values: &[i64]) -> String {
         let name = format!("integers_{}", self.proto.initializer.len());
         self.proto.initializer.push(TensorProto {
             dims: vec![values.len() as i64],

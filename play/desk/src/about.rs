@@ -14,6 +14,8 @@ fn name(kind: Kind) -> String {
         Family::YHexagon => "Y on a hexagon",
         Family::Projective => "Projective Hex",
         Family::Bridgit => "Bridg-It",
+        Family::Geodesic => "Y on a curved board",
+        Family::Map => "Y on a map",
     };
     match kind.ending() {
         Ending::ShapeWins => family.into(),
@@ -28,12 +30,17 @@ pub fn title(game: Game) -> String {
         (Family::Hex | Family::Cylinder, (width, height)) => {
             format!("{}, {width}×{height}", name(game.kind()))
         }
+        (Family::Map, _) => format!("{}, {} points", name(game.kind()), game.columns()),
         (_, (side, _)) => format!("{}, size {side}", name(game.kind())),
     }
 }
 
 impl Desk {
     fn board(&self, kind: Kind) -> Value {
+        if kind == Kind::MAP {
+            let goal = hexzero_pictures::goal(self.game);
+            return json!({ "kind": kind.name(), "name": title(self.game), "goal": goal, "usual": "", "sizes": "" });
+        }
         let (width, height) = match (kind.family(), kind.ending()) {
             _ if kind == self.game.kind() => self.game.size(),
             (Family::Hex, Ending::ShapeWins) => (11, 11),
@@ -67,7 +74,8 @@ impl Desk {
 
     /// What a server offers.
     pub fn about(&self, has_run: bool) -> Value {
-        self.offer(&Kind::ALL, has_run)
+        let own_map = Some(self.game.kind()).filter(|&kind| kind == Kind::MAP);
+        self.offer(&Kind::ALL.into_iter().chain(own_map).collect::<Vec<_>>(), has_run)
     }
 
     /// What a page with one model offers.

@@ -27,7 +27,7 @@ pub struct Watched {
 
 pub fn advise(bot: &mut Bot, record: &Record, effort: Effort, swap: Swap) -> Result<Value> {
     let (board, position) = (record.board(), record.position());
-    let name = |cell| board.point(cell).to_string();
+    let name = |cell| board.name(cell).to_owned();
     let (_, shares) = bot.thinker.glance(position)?;
     let policy: BTreeMap<_, _> =
         position.empty_cells().map(|cell| (name(cell), shares[cell.index()])).collect();

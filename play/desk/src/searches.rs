@@ -32,7 +32,7 @@ impl Desk {
             "swap": record.may_swap().then(|| Action::swap(board).name(board, Coordinates::Standard)),
             "sgf": record.to_sgf(),
             "notes": record.notes,
-            "caveat": model.and_then(|model| model.sizes().caveat(board.game())),
+            "caveat": model.and_then(|model| model.caveat(board.game())),
         }))
     }
 

@@ -100,7 +100,7 @@ impl Desk {
 
     fn drawing(&self, board: &Arc<Board>) -> Value {
         let caveat = match (self.models)(board.game()) {
-            Ok(Some(model)) => (model.sizes().caveat(board.game()))
+            Ok(Some(model)) => (model.caveat(board.game()))
                 .map(|caveat| caveat.replace(&board.game().to_string(), "this board")),
             Ok(None) => Some("the bot has not learned this game, so it plays it weakly".into()),
             Err(_) => Some("the bot's network cannot be read just now".into()),
@@ -127,7 +127,7 @@ impl Desk {
         let nodes = study.branches().into_iter().map(|Branch { parent, colour, name, key }| {
             json!({ "parent": parent, "colour": colour, "move": name, "key": key })
         });
-        let chain = position.chain().into_iter().map(|cell| board.point(cell).to_string());
+        let chain = position.chain().into_iter().map(|cell| board.name(cell).to_owned());
         Ok(json!({
             "game": board.game(),
             "title": about::title(board.game()),

@@ -66,6 +66,7 @@ pub struct FirstMove {
 #[derive(Clone, Debug, Serialize)]
 pub struct Review {
     /// The game that was played.
+    #[serde(serialize_with = "Game::serialize_name")]
     pub game: Game,
     /// The names of those who began as Black and as White.
     pub players: [String; 2],
@@ -96,7 +97,7 @@ pub struct Review {
 /// The names of a colour's stones, by row and then by column.
 pub fn stone_names(position: &Position, colour: Colour) -> Vec<String> {
     let cells = position.board().cells().filter(|&cell| position.stone(cell) == Some(colour));
-    cells.map(|cell| position.board().point(cell).to_string()).collect()
+    cells.map(|cell| position.board().name(cell).to_owned()).collect()
 }
 
 fn for_colour(colour: Colour, black_win_rate: f32) -> f32 {
@@ -158,7 +159,7 @@ impl Bot {
             (advice.best_win_rate, Some(advice))
         };
         let swap_map = first_moves.into_iter().map(|(cell, value)| FirstMove {
-            name: board.point(cell).to_string(),
+            name: board.name(cell).to_owned(),
             win_rate: win_rate(value),
         });
         let mut moves = Vec::new();
@@ -258,7 +259,8 @@ impl fmt::Display for Review {
             };
             let better = advice.as_ref().filter(|_| *loss >= 0.005);
             let better = better.map(|Advice { best, best_win_rate, .. }| {
-                let best = if best.starts_with("swap") { "swap" } else { best };
+                let best =
+                    if ["swap-pieces", "swap-sides"].contains(&&best[..]) { "swap" } else { best };
                 format!("{best} ({})", percent(*best_win_rate))
             });
             let line = advice.as_ref().map(|advice| advice.line.join(" ")).unwrap_or_default();
@@ -286,7 +288,11 @@ impl fmt::Display for Review {
         if !self.swap_map.is_empty() {
             f.write_str("\nBlack's chance after each first move; swap those above 50%:")?;
         }
-        for row in self.swap_map.chunk_by(|a, b| a.name[1..] == b.name[1..]) {
+        let rows: Vec<&[FirstMove]> = match self.game.map() {
+            Some(_) => self.swap_map.chunks(10).collect(),
+            None => self.swap_map.chunk_by(|a, b| a.name[1..] == b.name[1..]).collect(),
+        };
+        for row in rows {
             f.write_str("\n")?;
             row.iter().try_for_each(|first| {
                 write!(f, "{:>4} {:<4}", first.name, percent(first.win_rate))

@@ -32,6 +32,7 @@ pub struct Link {
 pub struct Board {
     game: Game,
     points: Vec<Point>,
+    names: Vec<String>,
     cells_by_point: HashMap<Point, Cell>,
     links: Vec<Vec<Link>>,
     /// For each colour and cell, one bit for each of that colour's sides that the cell lies on.
@@ -68,6 +69,12 @@ impl Board {
 
         let mut links = vec![Vec::new(); points.len()];
         for from in &layout.points {
+            if let Some(map) = layout.map {
+                let link = |&to: &usize| Link { to: Cell(to as u16), crosses: false };
+                links[from.column as usize]
+                    .extend(map.neighbours(from.column as usize).iter().map(link));
+                continue;
+            }
             for (across, down) in NEIGHBOUR_STEPS {
                 let mut to = Point::new(from.column + across, from.row + down);
                 let seam = layout.wraps && !(0..layout.columns).contains(&to.column);
@@ -118,6 +125,10 @@ impl Board {
             grid: Grid::of(layout),
             views: [Vec::new(), Vec::new()],
             patterns: OnceLock::new(),
+            names: layout.map.map_or_else(
+                || points.iter().map(Point::to_string).collect(),
+                |map| map.names().to_vec(),
+            ),
             points,
             cells_by_point,
         };
@@ -142,7 +153,12 @@ impl Board {
         (0..self.points.len() as u16).map(Cell)
     }
 
-    /// Where a cell lies. It prints as the cell's name.
+    /// A cell's name.
+    pub fn name(&self, cell: Cell) -> &str {
+        &self.names[cell.index()]
+    }
+
+    /// Where a cell lies on the lattice, or in the one row of a map.
     pub fn point(&self, cell: Cell) -> Point {
         self.points[cell.index()]
     }
@@ -154,9 +170,11 @@ impl Board {
 
     /// The cell with a name such as `c4`.
     pub fn parse_cell(&self, name: &str) -> Result<Cell, MoveError> {
-        Point::parse(name)
-            .and_then(|point| self.cell_at(point))
-            .ok_or_else(|| MoveError::NoSuchCell { name: name.to_owned(), game: self.game })
+        match self.game.map() {
+            Some(_) => self.cells().find(|&cell| self.name(cell).eq_ignore_ascii_case(name.trim())),
+            None => Point::parse(name).and_then(|point| self.cell_at(point)),
+        }
+        .ok_or_else(|| MoveError::NoSuchCell { name: name.to_owned(), game: self.game })
     }
 
     /// The steps from a cell to its neighbours.

@@ -1,7 +1,7 @@
 //! The layout of each kind of game. A new game is a name in `kind.rs` and a function here.
 
 use crate::layout::PointMap;
-use crate::{Colour, Ending, Family, Game, Layout, Point, Shape};
+use crate::{Colour, Ending, Family, Game, Layout, Map, Point, Shape};
 
 impl Game {
     /// The description of this game.
@@ -14,6 +14,7 @@ impl Game {
             Family::YHexagon => y_hexagon(columns / 2),
             Family::Projective => projective(columns / 2),
             Family::Bridgit => bridgit(columns),
+            Family::Geodesic | Family::Map => y_on(self.map().expect("these families have maps")),
         };
         Layout { ending: self.kind().ending(), ..layout }
     }
@@ -47,6 +48,7 @@ fn hex(columns: i32, rows: i32) -> Layout {
         ],
         swap_pieces: (columns == rows).then(|| Box::new(Point::transposed) as PointMap),
         transposes_white: true,
+        map: None,
     }
 }
 
@@ -66,6 +68,23 @@ fn y(side: i32) -> Layout {
         swap_pieces: Some(Box::new(|p| p)),
         transposes_white: false,
         ..hex(side, side)
+    }
+}
+
+fn y_on(map: &'static Map) -> Layout {
+    let point = |&number: &usize| Point::new(number as i32, 0);
+    let shape =
+        Shape::Join(map.sides().iter().map(|side| side.iter().map(point).collect()).collect());
+    let symmetry = |images: &'static Vec<usize>| -> PointMap {
+        Box::new(move |p| point(&images[p.column as usize]))
+    };
+    Layout {
+        shapes: [shape.clone(), shape],
+        symmetries: map.symmetries().iter().map(symmetry).collect(),
+        swap_pieces: Some(Box::new(|p| p)),
+        transposes_white: false,
+        map: Some(map),
+        ..hex(map.names().len() as i32, 1)
     }
 }
 

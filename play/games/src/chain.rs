@@ -35,7 +35,7 @@ mod tests {
             assert!(position.chain().is_empty());
             position.try_play(Colour::Black, board.parse_cell(name).unwrap()).unwrap();
         }
-        let names: Vec<_> = position.chain().iter().map(|&c| board.point(c).to_string()).collect();
+        let names: Vec<_> = position.chain().iter().map(|&c| board.name(c).to_owned()).collect();
         assert_eq!(names, ["b1", "b2", "b3"]);
     }
 

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use crate::{Board, Cell, Colour, Ending, Link, Position};
 
-/// No cell has more neighbours.
-const PORTS: usize = 6;
+/// A point of a map with more neighbours than this has no patterns, and is never taken for dead.
+const MOST_NEIGHBOURS: usize = 8;
 
 /// What a cell's neighbours make of it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,7 +40,7 @@ impl Ring {
         // The neighbours and sides that a stone on a port would reach through the colour's stones.
         let reach = |port: usize| {
             let (mut ports, mut reached) = (self.touches[port], sides[port]);
-            for stone in (0..PORTS).flat_map(|_| 0..stones.len()) {
+            for stone in (0..stones.len()).flat_map(|_| 0..stones.len()) {
                 if ports >> stone & 1 == 1 && stones[stone] == Some(colour) {
                     (ports, reached) = (ports | self.touches[stone], reached | sides[stone]);
                 }
@@ -90,11 +90,14 @@ pub struct Patterns {
 
 impl Patterns {
     pub(crate) fn new(board: &Board) -> Patterns {
-        let (mut numbers, mut tables) = (HashMap::new(), Vec::new());
+        let (mut numbers, mut tables) = (HashMap::new(), vec![vec![Fate::default()]]);
         let describe = |cell: Cell| {
             let mut ports: Vec<Link> = Vec::new();
             for link in board.links(cell) {
                 ports.extend((!ports.contains(link)).then_some(*link));
+            }
+            if ports.len() > MOST_NEIGHBOURS {
+                return (Vec::new(), 0);
             }
             let touches = ports.iter().map(|a| {
                 let near = |b: &Link| Link { to: b.to, crosses: a.crosses != b.crosses };

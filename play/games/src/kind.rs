@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::Ending;
+use crate::map::GEODESIC_SIZES;
 
 /// The shape of a board, and the shapes that its players make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +20,10 @@ pub enum Family {
     Projective,
     /// Hex on a board whose fixed stones leave a grid of bridges.
     Bridgit,
+    /// Y on the curved board that is sold.
+    Geodesic,
+    /// Y on a user's own map.
+    Map,
 }
 
 /// A game apart from its size. One model plays every size of one kind.
@@ -34,10 +39,11 @@ const fn kind(name: &'static str, family: Family, ending: Ending) -> Kind {
 }
 
 impl Kind {
-    /// Every kind.
-    pub const ALL: [Kind; 13] = [
+    /// Every kind whose boards are named by their size.
+    pub const ALL: [Kind; 14] = [
         kind("hex", Family::Hex, Ending::ShapeWins),
         kind("y", Family::Y, Ending::ShapeWins),
+        kind("y-geodesic", Family::Geodesic, Ending::ShapeWins),
         kind("cylinder", Family::Cylinder, Ending::ShapeWins),
         kind("y-hexagon", Family::YHexagon, Ending::ShapeWins),
         kind("projective", Family::Projective, Ending::ShapeWins),
@@ -53,6 +59,16 @@ impl Kind {
 
     /// Plain Hex.
     pub const HEX: Kind = Kind::ALL[0];
+    /// Y on the curved board.
+    pub const GEODESIC: Kind = Kind::ALL[2];
+    /// Y on a map from a file.
+    pub const MAP: Kind = kind("y-map", Family::Map, Ending::ShapeWins);
+
+    /// The kind whose networks play this one. A network for one map can play any other.
+    #[must_use]
+    pub fn of_networks(self) -> Kind {
+        if self == Kind::MAP { Kind::GEODESIC } else { self }
+    }
 
     /// The part of a game's name before the colon.
     pub fn name(self) -> &'static str {
@@ -79,11 +95,11 @@ impl Kind {
         self.family == Family::Y
     }
 
-    /// The columns or rows of a board whose name has this number for them.
+    /// The columns or rows of a lattice whose name has this number for them.
     pub(crate) fn extent(self, number: usize) -> usize {
         match self.family {
-            Family::Hex | Family::Y | Family::Cylinder => number,
             Family::YHexagon | Family::Projective | Family::Bridgit => 2 * number - 1,
+            _ => number,
         }
     }
 
@@ -95,6 +111,8 @@ impl Kind {
             Family::Cylinder => width >= 3,
             Family::YHexagon | Family::Bridgit => width == height && width <= 13,
             Family::Projective => width == height && (3..=13).contains(&width),
+            Family::Geodesic => width == height && GEODESIC_SIZES.contains(&width),
+            Family::Map => false,
         }
     }
 
@@ -113,6 +131,11 @@ impl Kind {
                 format!("{name}:N, with N from 1 to 13, such as {name}:5")
             }
             Family::Projective => format!("{name}:N, with N from 3 to 13, such as {name}:5"),
+            Family::Geodesic => {
+                let (least, most) = GEODESIC_SIZES.into_inner();
+                format!("{name}:N, with N from {least} to {most}, such as {name}:5")
+            }
+            Family::Map => format!("{name}:FILE, where the file gives the board"),
         }
     }
 }

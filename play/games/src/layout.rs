@@ -1,6 +1,6 @@
 //! The description of a game, from which its [`Board`](crate::Board) is made.
 
-use crate::{Colour, Point};
+use crate::{Colour, Map, Point};
 
 /// What a player tries to make, or in a misere game to avoid.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,4 +49,6 @@ pub struct Layout {
     pub swap_pieces: Option<PointMap>,
     /// Whether White's goal is Black's with rows and columns exchanged.
     pub transposes_white: bool,
+    /// The map that links the points, if the lattice does not. They then lie in one row.
+    pub map: Option<&'static Map>,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Board, Cell, Colour, Ending, Game, Point};
+use crate::{Board, Cell, Colour, Ending, Game};
 
 /// How a game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +40,10 @@ impl std::fmt::Display for Outcome {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MoveError {
     /// The name is not that of a cell.
-    #[error("{name:?} is not a cell of {game}: write a column letter and a row number, such as a1")]
+    #[error("{name:?} is not a cell of {game}: {}", match game.map() {
+        Some(map) => format!("write the name of a point, such as {}", map.names()[0]),
+        None => "write a column letter and a row number, such as a1".into(),
+    })]
     NoSuchCell {
         /// What was written.
         name: String,
@@ -49,7 +52,7 @@ pub enum MoveError {
     },
     /// The cell holds a stone.
     #[error("{0} is occupied")]
-    Occupied(Point),
+    Occupied(String),
     /// The game has ended.
     #[error("the game is over")]
     GameOver,
@@ -203,7 +206,7 @@ impl Position {
     /// Plays a stone of either colour if the rules allow it. Its opponent is then to move.
     pub fn try_play(&mut self, colour: Colour, cell: Cell) -> Result<(), MoveError> {
         if self.stone(cell).is_some() {
-            return Err(MoveError::Occupied(self.board.point(cell)));
+            return Err(MoveError::Occupied(self.board.name(cell).into()));
         }
         if self.outcome.is_some() {
             return Err(MoveError::GameOver);

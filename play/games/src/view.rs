@@ -1,6 +1,6 @@
 //! How a network sees a board: a rectangle of squares, each showing a cell or nothing.
 
-use crate::{Board, Cell, Colour, Layout, NEIGHBOUR_STEPS};
+use crate::{Board, Cell, Colour, Layout, Links, Map, NEIGHBOUR_STEPS};
 
 /// The rectangle that holds both players' views of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +15,7 @@ pub struct Grid {
     pub has_holes: bool,
     /// Each square's neighbours, on a board that is not a lattice. On a lattice they follow from
     /// the rows and columns.
-    pub links: Option<&'static [[Option<u16>; 6]]>,
+    pub links: Option<&'static Links>,
 }
 
 impl Grid {
@@ -27,7 +27,13 @@ impl Grid {
             columns = rows;
         }
         let has_holes = layout.points.len() < rows * columns;
-        Grid { rows, columns, wraps: layout.wraps, has_holes, links: None }
+        Grid { rows, columns, wraps: layout.wraps, has_holes, links: layout.map.map(Map::links) }
+    }
+
+    /// The grid on which gradients go back through a convolution. A lattice is its own.
+    #[must_use]
+    pub fn reversed(self) -> Grid {
+        Grid { links: self.links.map(Links::reversed), ..self }
     }
 
     /// The number of squares. They are numbered by row and then by column.
@@ -36,10 +42,11 @@ impl Grid {
     }
 
     /// The squares that a network takes for a square's neighbours. Some may show no cell. On a
-    /// lattice they come by row and then by column, and are missing beyond the grid's edge.
+    /// lattice they come by row and then by column, and are missing beyond the grid's edge. A map
+    /// may have [further](Links::further) ones.
     pub fn neighbours(self, square: usize) -> [Option<usize>; 6] {
         if let Some(links) = self.links {
-            return links[square].map(|link| link.map(usize::from));
+            return links.first()[square].map(|link| link.map(usize::from));
         }
         let (rows, columns) = (self.rows as i32, self.columns as i32);
         let mut steps = NEIGHBOUR_STEPS;

@@ -19,7 +19,7 @@ fn boards() -> Vec<Arc<Board>> {
     let sizes = (1..=6).flat_map(|columns| (1..=6).map(move |rows| (columns, rows)));
     let sizes = sizes.chain([(13, 13)]);
     let games = sizes.flat_map(|(columns, rows)| Kind::ALL.map(|k| Game::new(k, columns, rows)));
-    games.flatten().map(Board::new).collect()
+    games.flatten().filter(|game| game.map().is_none()).map(Board::new).collect()
 }
 
 fn shuffled(board: &Arc<Board>, seed: u64) -> Vec<Cell> {

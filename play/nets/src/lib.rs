@@ -14,7 +14,7 @@ const NETS: [(&str, &[u8]); 3] = [
 
 /// The model that is shipped for a kind of game, if there is one.
 pub fn shipped(kind: Kind) -> Result<Option<Model>> {
-    let file = NETS.iter().find(|(name, _)| *name == kind.name());
+    let file = NETS.iter().find(|(name, _)| *name == kind.of_networks().name());
     file.map(|(_, bytes)| Model::from_bytes(bytes)).transpose()
 }
 

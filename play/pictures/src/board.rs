@@ -10,7 +10,7 @@ use crate::plan::{self, Edge, Spot};
 /// The style sheet that a picture needs.
 pub const STYLE: &str = include_str!("board.css");
 /// The distance between neighbours.
-const PITCH: f32 = 40.0;
+pub const PITCH: f32 = 40.0;
 const MARGIN: f32 = 1.35 * PITCH;
 
 /// What is drawn on a cell, beside its stone.
@@ -50,42 +50,63 @@ fn corner(centre: (f32, f32), twelfths: usize) -> String {
 impl Picture {
     /// Draws a position.
     pub fn of(position: &Position, marks: &HashMap<Cell, Mark>) -> Picture {
+        if let Some(map) = position.board().game().map() {
+            return crate::map::picture(map, position, marks);
+        }
         let spots = plan::spots(position.board());
         let places = || spots.iter().map(|spot| place(spot.point));
         let left = places().fold(f32::MAX, |least, (x, _)| least.min(x)) - MARGIN;
         let right = places().fold(f32::MIN, |most, (x, _)| most.max(x)) + 0.8 * PITCH;
         let bottom = places().fold(f32::MIN, |most, (_, y)| most.max(y)) + 0.85 * PITCH;
         let size = (right - left, bottom + MARGIN);
-        let cells: String = spots.iter().map(|&spot| cell(position, spot, marks)).collect();
+        let outline = (0..6).map(|k| corner((0.0, 0.0), 2 * k + 1)).collect::<Vec<_>>().join(" ");
+        let hexagon = format!("polygon points=\"{outline}\"");
+        let cell = |spot: &Spot| {
+            let transform =
+                format!("translate({:.1} {:.1})", place(spot.point).0, place(spot.point).1);
+            cell_group(position, (spot.cell, spot.is_echo), marks, &transform, [&hexagon; 2], "")
+        };
+        let cells: String = spots.iter().map(cell).collect();
+        let drawn = edges(position, &spots) + &cells + &seam(&spots) + &labels(position, &spots);
+        Picture::framed("board", (left, -MARGIN), size, &drawn)
+    }
+
+    pub(crate) fn framed(
+        class: &str,
+        (left, top): (f32, f32),
+        size: (f32, f32),
+        drawn: &str,
+    ) -> Picture {
         let svg = format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"board\" width=\"{0:.0}\" height=\"{1:.0}\" \
-             viewBox=\"{left:.0} {2:.0} {0:.0} {1:.0}\">\n{3}{cells}{4}{5}</svg>",
-            size.0,
-            size.1,
-            -MARGIN,
-            edges(position, &spots),
-            seam(&spots),
-            labels(position, &spots),
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"{class}\" width=\"{0:.0}\" height=\"{1:.0}\" \
+             viewBox=\"{left:.0} {top:.0} {0:.0} {1:.0}\">\n{drawn}</svg>",
+            size.0, size.1,
         );
         Picture { size, svg }
     }
 }
 
-fn cell(position: &Position, spot: Spot, marks: &HashMap<Cell, Mark>) -> String {
-    let (board, (x, y)) = (position.board(), place(spot.point));
-    let Mark { text, class, tint } = marks.get(&spot.cell).cloned().unwrap_or_default();
-    let stone = position.stone(spot.cell).map(|colour| colour.to_string()).unwrap_or_default();
-    let is_fixed = board.fixed_stones().iter().any(|&(cell, _)| cell == spot.cell);
-    let flags = [(spot.is_echo, "echo"), (is_fixed, "fixed"), (true, &stone), (true, class)];
+/// One cell's group. The shapes are those of its tile and its tint, and `label` comes last in it.
+pub fn cell_group(
+    position: &Position,
+    (cell, is_echo): (Cell, bool),
+    marks: &HashMap<Cell, Mark>,
+    transform: &str,
+    [tile, tinted]: [&str; 2],
+    label: &str,
+) -> String {
+    let board = position.board();
+    let Mark { text, class, tint } = marks.get(&cell).cloned().unwrap_or_default();
+    let stone = position.stone(cell).map(|colour| colour.to_string()).unwrap_or_default();
+    let is_fixed = board.fixed_stones().iter().any(|&(fixed, _)| fixed == cell);
+    let flags = [(is_echo, "echo"), (is_fixed, "fixed"), (true, &stone), (true, class)];
     let classes = flags.into_iter().filter(|(on, name)| *on && !name.is_empty());
     let classes: String = classes.flat_map(|(_, name)| [" ", name]).collect();
-    let outline = (0..6).map(|k| corner((0.0, 0.0), 2 * k + 1)).collect::<Vec<_>>().join(" ");
     format!(
-        "<g class=\"cell{classes}\" data-cell=\"{}\" transform=\"translate({x:.1} {y:.1})\">\
-         <polygon class=\"tile\" points=\"{outline}\"/>\
-         <polygon class=\"tint\" points=\"{outline}\" fill-opacity=\"{tint:.2}\"/>\
-         <circle class=\"stone\" r=\"16\"/><text class=\"mark\">{text}</text></g>\n",
-        board.point(spot.cell)
+        "<g class=\"cell{classes}\" data-cell=\"{}\" transform=\"{transform}\">\
+         <{tile} class=\"tile\"/><{tinted} class=\"tint\" fill-opacity=\"{tint:.2}\"/>\
+         <circle class=\"stone\" r=\"16\"/><text class=\"mark\">{text}</text>{label}</g>\n",
+        board.name(cell)
     )
 }
 

@@ -3,6 +3,7 @@
 //! This crate is internal to hexzero and its API may change in any release.
 
 mod board;
+mod map;
 mod plan;
 mod sheet;
 mod terminal;
@@ -17,7 +18,9 @@ use hexzero_games::{Ending, Family, Game};
 pub fn goal(game: Game) -> String {
     let shape = match game.kind().family() {
         Family::Hex | Family::Bridgit => "joins the two sides of their own colour",
-        Family::Y | Family::YHexagon => "joins all three sides with one group",
+        Family::Y | Family::YHexagon | Family::Geodesic | Family::Map => {
+            "joins all three sides with one group"
+        }
         Family::Cylinder => "joins top and bottom as Black, or rings the cylinder as White,",
         Family::Projective => "closes a loop that jumps the rim an odd number of times",
     };
@@ -29,6 +32,7 @@ pub fn goal(game: Game) -> String {
     let note = match game.kind().family() {
         Family::Cylinder => " The board wraps round: its last column touches its first.",
         Family::Projective => " Opposite rim cells are one cell.",
+        Family::Geodesic | Family::Map => " Stones go on the points, and a corner is on two sides.",
         _ => "",
     };
     format!("Whoever {shape} {ending}.{note}")

@@ -15,9 +15,21 @@ fn stone(colour: Colour) -> (&'static str, Style) {
 }
 
 /// The board, with `X` for Black and `O` for White. The last move is in brackets, and `hints`
-/// replace the dots of empty cells.
+/// replace the dots of empty cells. On a map they put square brackets round a name.
 pub fn coloured(position: &Position, last: Option<Cell>, hints: &HashMap<Cell, char>) -> String {
     let (board, columns) = (position.board(), position.board().game().columns() as i32);
+    if let Some(map) = board.game().map() {
+        return map.diagram(|cell| {
+            let (name, green) = (board.name(cell), Style::new().green().bold());
+            let (text, style) = match (position.stone(cell).map(stone), hints.get(&cell)) {
+                (Some((text, style)), _) if last == Some(cell) => (format!("({text})"), style),
+                (Some((text, style)), _) => (text.into(), style),
+                (None, Some(_)) => (format!("[{name}]"), green),
+                (None, None) => (name.into(), Style::new().dim()),
+            };
+            (style.apply_to(&text).to_string(), text.chars().count())
+        });
+    }
     let spots = plan::spots(board);
     // Pieces of one character, by line and column. A cell is four columns wide.
     let mut pieces = BTreeMap::<i32, BTreeMap<i32, String>>::new();

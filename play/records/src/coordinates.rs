@@ -54,7 +54,9 @@ impl Coordinates {
     /// A cell's name.
     pub fn name(self, board: &Board, cell: Cell) -> String {
         let point = self.convert(board, board.point(cell));
-        if self != Coordinates::Doubled {
+        if board.game().map().is_some() {
+            return board.name(cell).into();
+        } else if self != Coordinates::Doubled {
             return point.to_string();
         }
         let (across, count) = ((2 * point.column + point.row + 1) as usize, GO_LETTERS.len());
@@ -70,6 +72,12 @@ impl Coordinates {
 
     /// The cell with a name such as `c4`, or `cd` as in records of Go, or `(8,7)` as in KataHex.
     pub fn cell(self, board: &Board, name: &str) -> Result<Cell> {
+        if board.game().map().is_some() {
+            let cell = board.parse_cell(name).ok();
+            return cell.with_context(|| {
+                format!("{} is not a point of {}", crate::excerpt(name), board.game())
+            });
+        }
         let point = match *name.trim().to_ascii_lowercase().as_bytes() {
             [column @ b'a'..=b'z', row @ b'a'..=b'z'] => {
                 Some(Point::new((column - b'a').into(), (row - b'a').into()))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hexzero_games::{Board, Colour, Game, Kind};
 
-use crate::{Action, Hints, Record, excerpt, number, place};
+use crate::{Action, Coordinates, Hints, Record, excerpt, number, place};
 
 /// What may stand between moves, beside white space.
 const SEPARATORS: [char; 14] =
@@ -85,7 +85,36 @@ pub fn read(text: &str, hints: Hints) -> Result<Record> {
         "it is a PGN file, which does not say its board: give its moves alone, with the game"
     );
     let game = hints.game.or(hints.usual_game).unwrap_or(Game::new(Kind::HEX, 11, 11)?);
+    if game.map().is_some() {
+        return read_names(text, game);
+    }
     List::joined(text, std::slice::from_ref(&(0..text.len()))).play(0, game, hints, false)
+}
+
+/// A map's points have any names, often numbers, so only gaps tell its moves apart. A move's number
+/// needs a full stop.
+fn read_names(text: &str, game: Game) -> Result<Record> {
+    let board = Board::new(game);
+    let (mut record, mut at) = (Record::new(&board), 0);
+    let is_gap = |c: char| c.is_whitespace() || (c != '-' && SEPARATORS.contains(&c));
+    for piece in text.split_inclusive(is_gap) {
+        let (word, count) = (piece.trim_end_matches(is_gap), record.steps().len() + 1);
+        let is_number = piece.ends_with('.')
+            && number(word).0.is_some_and(|n| n == count || n == count.div_ceil(2));
+        let start = at;
+        at += piece.len();
+        if word.is_empty() || (is_number && !text[at..].trim_start().is_empty()) {
+            continue;
+        }
+        let action = match word.eq_ignore_ascii_case("swap") {
+            true => Ok(Action::swap(&board)),
+            false => Action::parse(word, &board, Coordinates::Standard),
+        };
+        action
+            .and_then(|action| record.push(record.position().to_move(), action))
+            .with_context(|| format!("{} (move {count})", place(text, start)))?;
+    }
+    Ok(record)
 }
 
 /// Some parts of a user's text, run together.

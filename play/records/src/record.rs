@@ -137,7 +137,7 @@ impl Record {
         let mut taken = record.position().stones().to_vec();
         for (colour, cell) in stones {
             let old = taken[cell.index()].replace(colour);
-            ensure!(old.is_none(), MoveError::Occupied(board.point(cell)));
+            ensure!(old.is_none(), MoveError::Occupied(board.name(cell).into()));
             changes.push((cell, Some(colour)));
         }
         if !changes.is_empty() {
@@ -240,8 +240,8 @@ impl Record {
         let mut position = self.position().clone();
         match &action {
             Action::Stone(cell) => {
-                let point = self.board().point(*cell);
-                ensure!(position.stone(*cell).is_none(), MoveError::Occupied(point));
+                let name = self.board().name(*cell);
+                ensure!(position.stone(*cell).is_none(), MoveError::Occupied(name.into()));
                 position.set_to_move(colour);
                 position.play(*cell);
             }

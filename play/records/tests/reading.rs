@@ -16,7 +16,7 @@ fn read(text: &str) -> Record {
 
 fn stones(record: &Record, colour: Colour) -> BTreeSet<String> {
     let cells = record.board().cells().filter(|&c| record.position().stone(c) == Some(colour));
-    cells.map(|cell| record.board().point(cell).to_string()).collect()
+    cells.map(|cell| record.board().name(cell).to_owned()).collect()
 }
 
 /// The game, Black's stones, White's stones and the player to move.

@@ -92,7 +92,7 @@ fn every_kind_of_pruning_agrees_with_minimax_in_every_game() {
 }
 
 fn names(position: &Position, cells: &[Cell]) -> Vec<String> {
-    let mut names: Vec<_> = cells.iter().map(|&c| position.board().point(c).to_string()).collect();
+    let mut names: Vec<_> = cells.iter().map(|&c| position.board().name(c).to_owned()).collect();
     names.sort();
     names
 }

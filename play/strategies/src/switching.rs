@@ -7,7 +7,7 @@
 use crate::forests::Forests;
 
 /// A player.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// Secures edges, and wins by joining the terminals.
     Joiner,
@@ -83,6 +83,13 @@ impl Switching {
 
     fn ends(&self, edge: usize) -> [usize; 2] {
         self.edges[edge].map(|vertex| self.merged[vertex])
+    }
+
+    /// The free edges of an unfinished game, with the terminals numbered 0 and 1.
+    pub(crate) fn graph(&self) -> Vec<[usize; 2]> {
+        let terminals = self.terminals.map(|vertex| self.merged[vertex]);
+        let number = |vertex| terminals.iter().position(|&end| end == vertex).unwrap_or(vertex + 2);
+        self.free_edges().map(|edge| self.ends(edge).map(number)).collect()
     }
 
     /// The winner, once the terminals are joined or parted.

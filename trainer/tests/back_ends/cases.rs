@@ -8,6 +8,7 @@ use hexzero_model::{Batch, Kind, Layer, Layers, Shape, Weights};
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
+use serde_json::{Map, json};
 
 /// Not a multiple of the four that go back through a net together.
 const POSITIONS: usize = 6;
@@ -30,12 +31,10 @@ impl Case {
             format!("y:{a}"),
             format!("cylinder:{a}x{b}"),
             "misere-projective:3".to_owned(),
+            [wheel(2 * a + 2), format!("y-geodesic:{}", b.min(3))][seed as usize % 2].clone(),
         ];
         let game = games.choose(rng).unwrap().parse().unwrap();
         let mut batch = Batch::random(&Board::new(game), POSITIONS, seed);
-        if rng.random_bool(0.2) {
-            rewire(&mut batch, rng);
-        }
         let planes = *[8, 8, 8, 8, 8, 8, 9, 20].choose(rng).unwrap();
         add_planes(&mut batch, planes, rng);
         Case { seed, game, weights: Weights::telling_for(&layers(planes, rng), seed), batch }
@@ -45,16 +44,17 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Case { seed, game, .. }, list) = (self, self.weights.layers.to_json().unwrap());
-        write!(f, "case {seed}: {game}, {:?}, {list}", self.batch.grid)
+        write!(f, "case {seed}: {}, {list}", game.in_full())
     }
 }
 
-/// Gives the squares neighbours that no lattice has.
-fn rewire(batch: &mut Batch, rng: &mut impl Rng) {
-    let area = batch.grid.area() as u16;
-    let mut link = |_| rng.random_bool(0.8).then(|| rng.random_range(0..area));
-    let links: Vec<[_; 6]> = (0..area).map(|_| std::array::from_fn(&mut link)).collect();
-    batch.grid.links = Some(links.leak());
+/// Y on a wheel, whose hub has more neighbours than a convolution has taps.
+fn wheel(spokes: usize) -> String {
+    let mut points: Map<_, _> = (0..spokes).map(|k| (k.to_string(), json!([k, k * k]))).collect();
+    points.insert(spokes.to_string(), json!([-1, 0]));
+    let links: Vec<_> = (0..spokes).flat_map(|k| [[k, spokes], [k, (k + 1) % spokes]]).collect();
+    let sides = json!([[0, 1, 2], [2, 3, 4], (4..spokes).chain([0]).collect::<Vec<_>>()]);
+    format!("y-map:{}", json!({ "points": points, "links": links, "sides": sides }))
 }
 
 /// Makes the input up to whole bytes for so many planes, with random bits on the cells.
@@ -126,10 +126,9 @@ pub fn assert_varied(cases: &[Case]) {
     let mut seen = std::collections::BTreeSet::new();
     for Case { weights: Weights { layers, .. }, batch, .. } in cases {
         let grid = batch.grid;
-        seen.extend(grid.links.map(|_| "links"));
-        if grid.links.is_some() {
-            continue;
-        }
+        seen.extend(
+            grid.links.map(|links| if links.further().is_empty() { "links" } else { "sums" }),
+        );
         seen.extend(
             [(grid.wraps, "seam"), (grid.has_holes, "holes")]
                 .map(|(is, it)| if is { it } else { "" }),
@@ -155,5 +154,5 @@ pub fn assert_varied(cases: &[Case]) {
         }
     }
     seen.remove("");
-    assert_eq!(seen.len(), 10, "the cases have only {seen:?}");
+    assert_eq!(seen.len(), 11, "the cases have only {seen:?}");
 }

@@ -37,11 +37,7 @@ pub fn check(case: &Case) {
     }
     assert_near(&as_gpu, &exact, 1e-3, "a GPU's branches", case);
 
-    let is_known = Backward::knows(&case.weights.layers, case.batch.grid);
-    assert_eq!(is_known, case.batch.grid.links.is_none(), "{case}");
-    if is_known {
-        check_int8(case, &factors);
-    }
+    check_int8(case, &factors);
 }
 
 fn check_int8(case: &Case, factors: &[f32]) {

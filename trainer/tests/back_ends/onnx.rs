@@ -24,13 +24,10 @@ pub fn answers(cases: &[Case]) -> Vec<Option<Batch>> {
             assert!(model.to_onnx().unwrap_err().to_string().contains("an ONNX graph has 8"));
             return None;
         }
-        // A graph is for its game's own board, which is a lattice.
-        batch.grid.links.is_none().then(|| {
-            let path = folder.path().join(format!("{seed}.onnx"));
-            fs::write(&path, model.to_onnx().unwrap()).unwrap();
-            let boards = batch.inputs.chunks(batch.input_len()).map(|input| board(case, input));
-            json!([path, boards.collect::<Vec<_>>()])
-        })
+        let path = folder.path().join(format!("{seed}.onnx"));
+        fs::write(&path, model.to_onnx().unwrap()).unwrap();
+        let boards = batch.inputs.chunks(batch.input_len()).map(|input| board(case, input));
+        Some(json!([path, boards.collect::<Vec<_>>()]))
     };
     let jobs = folder.path().join("jobs.json");
     fs::write(&jobs, json!(cases.iter().map(job).collect::<Vec<_>>()).to_string()).unwrap();

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hexzero_games::{Board, Cell, Colour, Position};
+use hexzero_games::{Board, Cell, Colour, Kind, Position};
 
 /// An engine that writes more than this in one reply is not speaking GTP.
 const MAX_REPLY_BYTES: u64 = 1 << 20;
@@ -85,6 +85,8 @@ impl<'a> GtpClient<'a> {
             stones: Vec::new(),
         };
         let size = match board.game().size() {
+            // The engine's own command has to name such a map.
+            _ if board.game().kind() == Kind::MAP => "name".into(),
             (columns, rows) if columns == rows => format!("boardsize {rows}"),
             (columns, rows) => format!("boardsize {columns} {rows}"),
         };
@@ -107,7 +109,7 @@ impl<'a> GtpClient<'a> {
             self.stones.clear();
         }
         for &(colour, cell) in &stones[self.stones.len()..] {
-            self.send(&format!("play {colour} {}", board.point(cell)))?;
+            self.send(&format!("play {colour} {}", board.name(cell)))?;
             self.stones.push((colour, cell));
         }
         let reply = self.send(&format!("genmove {}", position.to_move()))?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Board, Cell, Colour, Game, Outcome, Position};
 use serde::Deserialize;
+use serde_json::Value;
 
 macro_rules! files {
     ($($name:literal),*) => {
@@ -28,7 +29,6 @@ const BUILT_IN: [(&str, &str); 9] = files![
 
 #[derive(Deserialize)]
 struct Line {
-    game: Game,
     black: Vec<String>,
     white: Vec<String>,
     to_move: String,
@@ -75,12 +75,19 @@ impl Solved {
         Ok((nearest, Solved::parse(text)?))
     }
 
-    fn parse_line(line: &str, boards: &mut HashMap<Game, Arc<Board>>) -> Result<Solved> {
+    fn parse_line(line: &str, boards: &mut HashMap<String, Arc<Board>>) -> Result<Solved> {
+        let written: Option<HashMap<String, Value>> = serde_json::from_str(line).ok();
         let line: Line = serde_json::from_str(&line.to_ascii_lowercase()).or_else(|error| {
             let cause = error.to_string().replace(" line 1 ", " ");
             bail!("{cause}; each line must be a JSON object with game, black, white, to_move, winner and winning")
         })?;
-        let board = &*boards.entry(line.game).or_insert_with(|| Board::new(line.game));
+        // The path of a map keeps its letter case.
+        let name = written.iter().flatten().find(|(key, _)| key.eq_ignore_ascii_case("game"));
+        let name = name.and_then(|(_, name)| name.as_str()).context("it names no game")?;
+        if !boards.contains_key(name) {
+            boards.insert(name.into(), Board::new(Game::open(name)?));
+        }
+        let board = &boards[name];
         let mut position = Position::new(board);
         for (colour, names) in [(Colour::Black, &line.black), (Colour::White, &line.white)] {
             for name in names {

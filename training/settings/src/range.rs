@@ -29,6 +29,10 @@ impl SizeRange {
     /// Fails unless both ends are boards of a game's kind, with the game between them.
     pub fn check(self, game: Game) -> Result<()> {
         let Some(ends @ [least, most]) = self.0 else { return Ok(()) };
+        ensure!(
+            game.kind() != hexzero_games::Kind::MAP,
+            "a map has no other sizes: leave them out"
+        );
         for (width, height) in ends {
             Game::new(game.kind(), width, height).with_context(|| format!("the sizes {self}"))?;
         }

@@ -2,7 +2,7 @@
 //! are seen as `[batch, channels, rows, columns]`. A summary is `[batch, channels]`.
 
 use hexzero_games::Grid;
-use hexzero_model::{Kind as LayerKind, Layers, TAPS, taps};
+use hexzero_model::{Kind as LayerKind, Layers, TAPS, tap_tables};
 use tch::{Kind, Tensor};
 
 use crate::{CELL_HEADS, Device, Layout, fused};
@@ -21,9 +21,8 @@ pub struct Forward {
     grid: Grid,
     /// For each value of an input byte, its bits.
     bits: Tensor,
-    /// On a board that is not a lattice, what each square's taps read: a square, or the one past
-    /// the last for nothing.
-    taps: Option<Tensor>,
+    /// On a board that is not a lattice, its [`tap_tables`].
+    taps: Option<Vec<Tensor>>,
     /// Whether cuDNN adds and rectifies within the convolution.
     fused: bool,
     /// Whether maxima come from `amax`, whose gradient makes several passes, which is slow on a
@@ -54,9 +53,12 @@ impl Forward {
         let bits = (0..=u8::MAX).flat_map(|byte| (0..8).map(move |bit| (byte >> bit) & 1));
         let bits = Tensor::from_slice(&bits.collect::<Vec<u8>>()).view([-1, 8]);
         let taps = grid.links.map(|_| {
-            let reads = (0..grid.area()).flat_map(|square| taps(grid, square));
-            let reads: Vec<i64> = reads.map(|read| read.unwrap_or(grid.area()) as i64).collect();
-            Tensor::from_slice(&reads).to(device.torch())
+            let numbers =
+                |table: Vec<usize>| table.into_iter().map(|read| read as i64).collect::<Vec<_>>();
+            tap_tables(grid)
+                .into_iter()
+                .map(|table| Tensor::from_slice(&numbers(table)).to(device.torch()))
+                .collect()
         });
         Forward {
             layout: Layout::new(layers),
@@ -187,9 +189,11 @@ fn by_square(x: &Tensor) -> Tensor {
 }
 
 /// A convolution on any board: each square's taps are laid side by side, and mapped.
-fn convolve_by_table(x: &Tensor, taps: &Tensor, kernel: &Tensor, bias: &Tensor) -> Tensor {
+fn convolve_by_table(x: &Tensor, taps: &[Tensor], kernel: &Tensor, bias: &Tensor) -> Tensor {
     let [batch, rows, columns] = [0, 2, 3].map(|axis| x.size()[axis]);
-    let read = by_square(x).constant_pad_nd([0, 0, 0, 1]).index_select(1, taps);
+    let padded = by_square(x).constant_pad_nd([0, 0, 0, 1]);
+    let reads = taps.iter().map(|table| padded.index_select(1, table));
+    let read = reads.reduce(|sum, term| sum + term).expect("there is a table");
     let weight = kernel.flatten(1, 2).narrow(1, 1, TAPS.len() as i64).flatten(1, 2);
     read.reshape([batch, rows, columns, -1]).linear(&weight, Some(bias)).permute([0, 3, 1, 2])
 }

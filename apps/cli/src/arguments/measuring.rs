@@ -8,6 +8,7 @@ use hexzero_model::Architecture;
 
 use super::shared::{amount, count};
 use super::{Compute, NAMES, Thought};
+use crate::sources;
 
 /// The arguments of `match`.
 #[derive(Args)]
@@ -18,7 +19,7 @@ pub struct Match {
     /// Its opponent, in the same form
     pub b: String,
     /// The game to play
-    #[arg(long)]
+    #[arg(long, value_parser = sources::game)]
     pub game: Game,
     /// Openings to play, each twice
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = count(100_000_000))]
@@ -57,7 +58,7 @@ pub struct Score {
     #[arg(value_name = "POSITIONS.jsonl")]
     pub positions: Option<PathBuf>,
     /// The game to find built-in positions for [default: the model's, or hex:11]
-    #[arg(long, conflicts_with = "positions")]
+    #[arg(long, conflicts_with = "positions", value_parser = sources::game)]
     pub game: Option<Game>,
     /// Network evaluations for each position; 1 is the raw policy
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(100_000_000))]
@@ -98,7 +99,7 @@ pub enum Part {
 #[command(after_help = NAMES)]
 pub struct Bench {
     /// The board to measure on [default: the model's, or hex:9]
-    #[arg(long)]
+    #[arg(long, value_parser = sources::game)]
     pub game: Option<Game>,
     /// The model to measure [default: random weights]
     #[arg(long, conflicts_with = "net")]

@@ -11,6 +11,7 @@ use hexzero_strategies::Role;
 
 use super::shared::amount;
 use super::{Compute, NAMES, Thought};
+use crate::sources;
 
 fn chance(text: &str) -> Result<f32, &'static str> {
     text.parse()
@@ -24,7 +25,7 @@ fn chance(text: &str) -> Result<f32, &'static str> {
 #[command(after_help = format!("Each move takes one second unless told otherwise.\n\n{NAMES}"))]
 pub struct Gtp {
     /// The board to start on [default: the model's, or hex:11]
-    #[arg(long)]
+    #[arg(long, value_parser = sources::game)]
     pub game: Option<Game>,
     /// The model [default: the one shipped for the game, or none]
     #[arg(long)]
@@ -51,6 +52,7 @@ pub struct Gtp {
 #[command(after_help = format!("Each move takes one second unless told otherwise.\n\n{NAMES}"))]
 pub struct Play {
     /// The game, such as hex:9
+    #[arg(value_parser = sources::game)]
     pub game: Game,
     /// The opponent: a MODEL or strategy:NAME [default: the model shipped for the game, or none]
     #[arg(long, alias = "opponent")]
@@ -80,7 +82,7 @@ pub struct Play {
 #[command(after_help = NAMES)]
 pub struct Serve {
     /// The game that the page starts with [default: the model's, or hex:11]
-    #[arg(long)]
+    #[arg(long, value_parser = sources::game)]
     pub game: Option<Game>,
     /// The model for its kind of game [default: the run's]; other kinds use the shipped ones
     #[arg(long)]
@@ -115,7 +117,7 @@ pub struct Analyze {
     #[arg(long, requires = "record")]
     pub all: bool,
     /// The game [default: the record's, else the model's, else hex:11]
-    #[arg(long)]
+    #[arg(long, value_parser = sources::game)]
     pub game: Option<Game>,
     /// The model [default: the one shipped for the game, or none]
     #[arg(long)]
@@ -149,6 +151,7 @@ pub struct Analyze {
 #[command(after_help = NAMES)]
 pub struct Solve {
     /// The game, such as hex:7
+    #[arg(value_parser = sources::game)]
     pub game: Game,
     /// Moves to play after the set-up, such as "a1 b2"
     #[arg(long, default_value = "")]
@@ -197,6 +200,9 @@ pub struct Switch {
     /// The other
     #[arg(long, value_name = "VERTEX", default_value = "B")]
     pub to: String,
+    /// The joiner loses by joining the terminals, and the cutter by cutting their last path
+    #[arg(long)]
+    pub misere: bool,
     /// Play against the program, as the joiner or the cutter
     #[arg(long, value_name = "ROLE", conflicts_with = "json")]
     pub play: Option<Role>,

@@ -8,6 +8,7 @@ use hexzero_settings::{Net, SizeRange};
 
 use super::shared::{amount, count};
 use super::{Compute, NAMES};
+use crate::sources;
 
 /// When training stops. With none of these it goes on until Ctrl-C.
 #[derive(Args, Clone, Copy)]
@@ -32,6 +33,7 @@ pub struct Limit {
 #[command(after_help = NAMES)]
 pub struct Train {
     /// The game to learn, such as hex:9
+    #[arg(value_parser = sources::game)]
     pub game: Game,
     /// The run's folder, or its s3:// URL [default: runs/ and the game's name, such as runs/hex-9]
     #[arg(long, value_name = "DIR_OR_URL")]

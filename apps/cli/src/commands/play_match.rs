@@ -22,6 +22,7 @@ use crate::{models, report, signals};
 /// The result, from A's side.
 #[derive(Serialize)]
 struct Outcome<'a> {
+    #[serde(serialize_with = "Game::serialize_name")]
     game: Game,
     a: &'a str,
     b: &'a str,
@@ -92,7 +93,7 @@ fn player(name: &str, &Match { game, move_limit, .. }: &Match) -> Result<Player>
         return Ok(Player::Strategy(strategy));
     }
     let model = models::load_for(name, game)?;
-    if let Some(caveat) = model.as_ref().and_then(|model| model.sizes().caveat(game)) {
+    if let Some(caveat) = model.as_ref().and_then(|model| model.caveat(game)) {
         report::say(format!("warning: {name}: {caveat}"));
     }
     Ok(model.map_or(Player::Playouts, |model| Player::Network(Arc::new(model.weights))))

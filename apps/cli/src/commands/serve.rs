@@ -22,12 +22,12 @@ pub fn run(arguments: &Serve, backends: Backends) -> Result<()> {
     let (is_named, run) = (model.is_some(), watched.map(|(run, _)| run));
     let (brain, followed) = (super::brain(None, compute, backends)?, run.clone());
     let models = move |wanted: Game| {
+        let is_for = |game: Game| game.kind().of_networks() == wanted.kind().of_networks();
         let mut model = models::load_or_shipped(None, wanted)?;
-        if is_named && wanted.kind() == game.kind() {
+        if is_named && is_for(game) {
             model.clone_from(&named);
         } else if let Some(run) = &followed
-            && let Some(manifest) =
-                run.manifest()?.filter(|found| found.game.kind() == wanted.kind())
+            && let Some(manifest) = run.manifest()?.filter(|found| is_for(found.game))
             && let newest @ 1.. = manifest.ladder.models.len()
         {
             model = Some(run.model(newest)?);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -25,6 +26,7 @@ const MAX_TABLE_MEGABYTES: u64 = 150;
 
 #[derive(Serialize)]
 struct Answer {
+    #[serde(serialize_with = "Game::serialize_name")]
     game: Game,
     to_move: Colour,
     winner: String,
@@ -122,12 +124,13 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
     let (start, position) = (Instant::now(), position(arguments).map_err(report::usage)?);
     let (board, game) = (position.board(), arguments.game);
     let model = models::load_or_shipped(arguments.model.as_deref(), game)?;
-    if let Some(caveat) = model.as_ref().and_then(|model| model.sizes().caveat(game)) {
+    if let Some(caveat) = model.as_ref().and_then(|model| model.caveat(game)) {
         report::say(format!("{caveat}. That can slow a proof, but cannot make it wrong"));
     }
     let mut solver = super::brain(model, &arguments.compute, backends)?.solver(board)?;
-    let name =
-        format!("solves/{}-{:016x}.table", game.to_string().replace(':', "-"), position.key());
+    // Two maps can have one name.
+    let map = game.map().map_or(0, |map| BuildHasherDefault::<DefaultHasher>::new().hash_one(map));
+    let name = format!("solves/{}-{:016x}.table", game.slug(), position.key() ^ map);
     let file = arguments.table.clone().or_else(|| Some(files::cache()?.join(name)));
     let is_resumed = file.as_ref().is_some_and(|file| file.exists());
     if let Some(file) = file.as_ref().filter(|_| is_resumed) {
@@ -170,7 +173,7 @@ pub fn run(arguments: &Solve, backends: Backends) -> Result<()> {
         });
     }
 
-    let names = |cells: &[Cell]| cells.iter().map(|&cell| board.point(cell).to_string()).collect();
+    let names = |cells: &[Cell]| cells.iter().map(|&cell| board.name(cell).to_owned()).collect();
     let proved_winner = solution.outcome.map(|outcome| outcome.to_string());
     let answer = Answer {
         game,

@@ -28,6 +28,7 @@ struct Promoted {
 /// Where a run stands.
 #[derive(Serialize)]
 pub struct Standing {
+    #[serde(serialize_with = "Game::serialize_name")]
     game: Game,
     state: &'static str,
     waiting_for: String,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::stdin;
 
 use anyhow::{Context, Result};
-use hexzero_strategies::{EdgeList, Role, Switching, Verdict};
+use hexzero_strategies::{EdgeList, Misere, Role, Switching, Verdict};
 use serde::Serialize;
 
 use crate::arguments::Switch;
@@ -15,7 +15,7 @@ const MEGABYTES: u64 = 1;
 
 #[derive(Serialize)]
 struct Answer<'a> {
-    /// `joiner`, `cutter` or `first`.
+    /// `joiner`, `cutter` or `first`, or in the misere game `second`.
     winner: &'static str,
     /// Each tree's edges. If whoever starts wins, the first lacks one between the terminals.
     trees: Vec<Vec<[&'a str; 2]>>,
@@ -27,6 +27,8 @@ struct Answer<'a> {
 impl fmt::Display for Answer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.winner {
+            "second" => f.write_str("whoever starts loses")?,
+            "first" if self.trees.is_empty() => f.write_str("whoever starts wins")?,
             "first" => {
                 f.write_str("whoever starts wins: tree 1 lacks an edge between the terminals")?
             }
@@ -43,7 +45,17 @@ impl fmt::Display for Answer<'_> {
     }
 }
 
-fn play(list: &EdgeList, mut game: Switching, person: Role, mut mover: Role) -> Result<()> {
+fn best_move(game: &Switching, misere: &mut Option<Misere>, mover: Role) -> Option<usize> {
+    misere.as_mut().map_or_else(|| game.best_move(mover), |misere| misere.best_move(game, mover))
+}
+
+fn play(
+    list: &EdgeList,
+    mut game: Switching,
+    mut misere: Option<Misere>,
+    person: Role,
+    mut mover: Role,
+) -> Result<()> {
     while game.winner().is_none() {
         let verb = if mover == Role::Joiner { "secure" } else { "cut" };
         let edge = if mover == person {
@@ -55,7 +67,7 @@ fn play(list: &EdgeList, mut game: Switching, person: Role, mut mover: Role) -> 
                 _ => return Ok(()),
             }
         } else {
-            let edge = game.best_move(mover).context("no edge is free")?;
+            let edge = best_move(&game, &mut misere, mover).context("no edge is free")?;
             print(format!("hexzero {verb}s {}", list.ends(edge).join(" ")))?;
             Some(edge)
         };
@@ -66,31 +78,47 @@ fn play(list: &EdgeList, mut game: Switching, person: Role, mut mover: Role) -> 
         game.play(mover, edge);
         mover = mover.opponent();
     }
-    print(if game.winner() == Some(person) { "You win." } else { "hexzero wins." })
+    print(if (game.winner() == Some(person)) == misere.is_none() {
+        "You win."
+    } else {
+        "hexzero wins."
+    })
 }
 
-pub fn run(Switch { edges, from, to, play: person, first, json }: &Switch) -> Result<()> {
+pub fn run(Switch { edges, from, to, misere, play: person, first, json }: &Switch) -> Result<()> {
     let list = (files::read(edges, MEGABYTES).and_then(|text| EdgeList::parse(&text)))
         .with_context(|| format!("cannot use the graph in {}", edges.display()))?;
     let game = list.game([from, to])?;
+    let mut misere = misere.then(|| Misere::new(&game)).transpose()?;
     if let Some(person) = *person {
-        return play(&list, game, person, first.unwrap_or(person));
+        return play(&list, game, misere, person, first.unwrap_or(person));
     }
-    let (winner, trees) = match game.verdict() {
-        Verdict::Joiner(trees) => ("joiner", trees.into()),
-        Verdict::First(trees) => ("first", trees.into()),
-        Verdict::Cutter => ("cutter", Vec::new()),
+    let starts = |misere: &mut Misere| {
+        [Role::Joiner, Role::Cutter].map(|first| misere.winner(&game, first) == first)
     };
-    let start =
-        |role, loser| game.best_move(role).filter(|_| winner != loser).map(|e| list.ends(e));
+    let (wins_by_starting, trees) = match (misere.as_mut().map(starts), game.verdict()) {
+        (Some(wins), _) => (wins, Vec::new()),
+        (None, Verdict::Joiner(trees)) => ([true, false], trees.into()),
+        (None, Verdict::First(trees)) => ([true, true], trees.into()),
+        (None, Verdict::Cutter) => ([false, true], Vec::new()),
+    };
+    let winner = match wins_by_starting {
+        [true, false] => "joiner",
+        [false, true] => "cutter",
+        [true, true] => "first",
+        [false, false] => "second",
+    };
+    let mut start = |role, wins: bool| {
+        wins.then(|| best_move(&game, &mut misere, role))?.map(|edge| list.ends(edge))
+    };
     let answer = Answer {
         winner,
         trees: trees
             .iter()
             .map(|tree| tree.iter().map(|&edge| list.ends(edge)).collect())
             .collect(),
-        joiner_move: start(Role::Joiner, "cutter"),
-        cutter_move: start(Role::Cutter, "joiner"),
+        joiner_move: start(Role::Joiner, wins_by_starting[0]),
+        cutter_move: start(Role::Cutter, wins_by_starting[1]),
     };
     report::print_either(*json, &answer)
 }

@@ -72,20 +72,19 @@ pub struct Backward {
 }
 
 impl Backward {
-    /// Whether there is a way back through each of these layers on this grid. A reversed
-    /// convolution needs each tap to have an opposite one, as it has on a lattice.
-    pub fn knows(layers: &Layers, grid: Grid) -> bool {
+    /// Whether there is a way back through each of these layers.
+    pub fn knows(layers: &Layers) -> bool {
         use Kind::{Convolution, Linear, Policy, Pool, Stem, Value};
         let is_known = |kind| {
             matches!(kind, Stem { .. } | Convolution { .. } | Pool { .. } | Linear { .. })
                 || matches!(kind, Policy { .. } | Value { .. })
         };
-        grid.links.is_none() && layers.iter().all(|layer| is_known(layer.kind))
+        layers.iter().all(|layer| is_known(layer.kind))
     }
 
     /// For nets of these layers with this many cell heads, on this grid.
     pub fn new(kernel: Kernel, layers: &Layers, heads: usize, grid: Grid) -> Result<Backward> {
-        ensure!(Backward::knows(layers, grid), "there is no int8 gradient for this net and board");
+        ensure!(Backward::knows(layers), "there is no int8 gradient for this net");
         Ok(Backward {
             kernel: kernel.resolve()?,
             workspace: Workspace::new(layers, heads, grid),

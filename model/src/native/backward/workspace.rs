@@ -45,7 +45,9 @@ impl Workspace {
             shapes.filter(|shape| matches!(shape, Shape::Cells(_))).map(Shape::channels).collect();
         widths.sort_unstable();
         widths.dedup();
-        let group = |&channels: &usize| from_fn(|_| Activations::new(grid, channels, ZERO_SLOPE));
+        let group = |&channels: &usize| {
+            from_fn(|_| Activations::new(grid.reversed(), channels, ZERO_SLOPE))
+        };
         Workspace {
             tapes: from_fn(|_| Tape::new(layers, heads, grid)),
             slopes: from_fn(|_| Slopes::new(layers)),
@@ -97,7 +99,8 @@ impl Workspace {
             let totals = &mut totals[..vectors];
             let largest = unrectify(simd, tape.scratch.cells(layer, vectors), cells, totals);
             add_scaled(simd, &mut sum.bias, 1.0, totals);
-            scale = scale.max(largest / MAX_SLOPE * input.scale());
+            // Without crowded points, the few sums on the way back are left to be clipped.
+            scale = scale.max(largest * input.headroom() / MAX_SLOPE * input.scale());
         }
         let group = &mut self.quantised[group];
         for ((quantised, slopes), input) in group.iter_mut().zip(&mut self.slopes).zip(inputs) {

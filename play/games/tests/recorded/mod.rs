@@ -24,7 +24,7 @@ pub fn replay(lines: &str) -> usize {
         let mut position = Position::new(&board);
         for name in &record.moves {
             let cell = board.parse_cell(name).unwrap();
-            assert_eq!(board.point(cell).to_string(), *name, "{line}");
+            assert_eq!(board.name(cell).to_owned(), *name, "{line}");
             assert_eq!(position.try_play(position.to_move(), cell), Ok(()), "{name} in {line}");
         }
         let expected = match record.winner.as_str() {

@@ -1,7 +1,7 @@
 //! What a file's writer meant by it: which game, which colour moves first, and which swap.
 
 use anyhow::{Context, Result, bail, ensure};
-use hexzero_games::{Board, Colour, Game, Kind};
+use hexzero_games::{Board, Colour, Game, GameError, Kind};
 
 use super::tree::{Property, Tree};
 use crate::{Action, Coordinates, Hints, excerpt, place};
@@ -35,6 +35,11 @@ pub fn stated_swap(tree: &Tree, game: Game) -> Option<Action> {
     }
 }
 
+/// The game that `RU` names. A map's points keep their letter case.
+pub fn named_game(rules: &Property) -> Result<Game, GameError> {
+    rules.texts().next().unwrap_or_default().parse()
+}
+
 fn has_two_letters(property: &Property) -> bool {
     matches!(property.word().as_bytes(), [b'a'..=b'z', b'a'..=b'z'])
 }
@@ -48,7 +53,12 @@ impl Dialect {
             Some(kind) => (Some(named_kind(text, kind)?), white_opens),
             None => (None, is_little_golems_hex(tree, hints)?),
         };
-        let ruled = tree.word("RU").parse::<Game>().ok();
+        let ruled = match tree.find("RU").map(|rules| (rules, named_game(rules))) {
+            Some((rules, Err(error @ GameError::Map(_)))) => {
+                bail!("{}: {error}", place(text, rules.offset))
+            }
+            rules => rules.and_then(|(_, game)| game.ok()),
+        };
         let game = match (ruled, named) {
             (Some(game), _) => game,
             (None, Some(kind)) => {

@@ -2,8 +2,8 @@
 
 use hexzero_games::{Board, Cell, Colour, Kind, Outcome};
 
-use super::dialect::stated_swap;
-use super::tree::{Node, Tree};
+use super::dialect::{named_game, stated_swap};
+use super::tree::{Node, Tree, escape};
 use crate::{Action, Coordinates, Record, Step};
 
 const WRITER: &str = concat!("hexzero:", env!("CARGO_PKG_VERSION"));
@@ -36,10 +36,11 @@ pub fn node_of(step: &Step, board: &Board) -> Node {
 pub fn describe(tree: &mut Tree, board: &Board) {
     let game = board.game();
     let size = match (game.columns(), game.rows()) {
+        _ if game.map().is_some() => String::new(),
         (columns, rows) if columns == rows => rows.to_string(),
         (columns, rows) => format!("{columns}:{rows}"),
     };
-    let rules = if game.kind() == Kind::HEX { String::new() } else { game.to_string() };
+    let rules = if game.kind() == Kind::HEX { String::new() } else { game.in_full() };
     let mut root = Node::default();
     let facts =
         [("FF", "4"), ("CA", "UTF-8"), ("GM", "11"), ("AP", WRITER), ("SZ", &size), ("RU", &rules)];
@@ -49,8 +50,8 @@ pub fn describe(tree: &mut Tree, board: &Board) {
         match own {
             Some(mut own) => {
                 // The game's name comes first, since it also says how the cells are named.
-                if name == "RU" && !text.is_empty() && own.word().parse() != Ok(game) {
-                    own.values.insert(0, text.into());
+                if name == "RU" && !text.is_empty() && named_game(&own) != Ok(game) {
+                    own.values.insert(0, escape(text));
                 }
                 root.properties.push(own);
             }

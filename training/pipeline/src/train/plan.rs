@@ -249,6 +249,11 @@ fn initial_model(game: Game, settings: &Settings, front: &dyn FrontEnd) -> Resul
 fn resumed_settings(request: &Request, manifest: &Manifest) -> Result<(Settings, bool)> {
     let (folder, game) = (request.place.display(), manifest.game);
     ensure!(
+        game == request.game || game.to_string() != request.game.to_string(),
+        "the map has changed since {folder} began: choose another --run, or go on with the run's own \
+         map as y-map:{folder}"
+    );
+    ensure!(
         game == request.game,
         "{folder} is a run of {game}, not {}: choose another --run. With --init {folder}, a new \
          run starts from its model",

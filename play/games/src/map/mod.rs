@@ -1,0 +1,118 @@
+//! Boards for Y that are not lattices: triangulated discs whose rim is cut into three sides.
+
+mod disc;
+mod file;
+mod geodesic;
+mod ports;
+mod symmetry;
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use crate::{Links, MAX_SIDE};
+use disc::Disc;
+use file::Chart;
+pub use geodesic::GEODESIC_SIZES;
+
+/// The most points that a map can have, which is the most cells of any board.
+pub const MAX_POINTS: usize = MAX_SIDE * MAX_SIDE;
+/// The most neighbours that a point can have.
+pub const MAX_NEIGHBOURS: usize = 2 * crate::PORTS;
+/// A game's name is a plain value that points to its map, so maps are kept until the program ends.
+const MOST_MAPS: usize = 1000;
+
+/// Each map that has been read, by its [`Map::text`].
+static KEPT: LazyLock<Mutex<HashMap<&'static str, &'static Map>>> = LazyLock::new(Mutex::default);
+
+/// A map that is known to be a board for Y. Its points are numbered in the order of its file.
+#[derive(Debug)]
+pub struct Map {
+    chart: Chart,
+    text: String,
+    disc: Disc,
+    links: Links,
+    symmetries: Vec<Vec<usize>>,
+}
+
+impl Map {
+    /// Reads a map's JSON. `name` replaces any name that it has there.
+    pub(crate) fn read(text: &str, name: Option<&str>) -> Result<&'static Map, String> {
+        let known = KEPT.lock().unwrap_or_else(PoisonError::into_inner).get(text).copied();
+        known.filter(|_| name.is_none()).map_or_else(|| Map::keep(Chart::parse(text, name)?), Ok)
+    }
+
+    fn keep(chart: Chart) -> Result<&'static Map, String> {
+        let (text, mut kept) =
+            (chart.to_json(), KEPT.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(known) = kept.get(&text[..]) {
+            return Ok(known);
+        } else if kept.len() >= MOST_MAPS {
+            return Err(format!(
+                "one run of the program reads at most {MOST_MAPS} maps: restart it"
+            ));
+        }
+        let map: &Map = Box::leak(Box::new(Map::new(chart, text)?));
+        kept.insert(&map.text, map);
+        Ok(map)
+    }
+
+    fn new(chart: Chart, text: String) -> Result<Map, String> {
+        let disc = Disc::of(&chart)?;
+        Ok(Map { links: ports::links(&disc), symmetries: symmetry::all(&disc), disc, chart, text })
+    }
+
+    /// What its user called it, which is the path of its file.
+    pub(crate) fn name(&self) -> &str {
+        &self.chart.name
+    }
+
+    /// The whole map, as one line of JSON.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Each point's name.
+    pub fn names(&self) -> &[String] {
+        &self.chart.names
+    }
+
+    /// Each point's place in a drawing, with y upwards. The drawing just fits a square from 0 to 1.
+    pub fn places(&self) -> Vec<[f64; 2]> {
+        self.chart.unit_places()
+    }
+
+    /// A point's neighbours, in their order round it.
+    pub fn neighbours(&self, point: usize) -> &[usize] {
+        &self.disc.rings[point]
+    }
+
+    /// The points of each side, in their order round the rim.
+    pub fn sides(&self) -> &[Vec<usize>; 3] {
+        &self.disc.sides
+    }
+
+    /// What a network reads round each point.
+    pub(crate) fn links(&self) -> &Links {
+        &self.links
+    }
+
+    /// Each point's image under each symmetry, the identity first.
+    pub(crate) fn symmetries(&self) -> &[Vec<usize>] {
+        &self.symmetries
+    }
+}
+
+/// Two maps are the same board whatever they are called, and however they are drawn.
+impl PartialEq for Map {
+    fn eq(&self, other: &Map) -> bool {
+        std::ptr::eq(self, other) || (self.names() == other.names() && self.disc == other.disc)
+    }
+}
+
+impl Eq for Map {}
+
+impl std::hash::Hash for Map {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.disc.hash(state);
+    }
+}
