@@ -55,7 +55,7 @@ fn every_game_of_a_file_is_read_past_those_that_are_damaged() {
     folder.write("all.txt", format!("\u{feff}{}\r\n", games.join("\r\n\r\n")));
     folder.write(
         "links.txt",
-        "https://hexworld.org/board/#3,a1\n\nhttps://hexworld.org/board/#4,b2\n",
+        "My games\nhttps://hexworld.org/board/#3,a1\n\nand then\nhttps://hexworld.org/board/#4,b2\n",
     );
     let output = folder.output("analyze all.txt none.sgf links.txt --all --json --visits 2");
     let found: Vec<String> = lines(&output.stdout)

@@ -122,6 +122,8 @@ fn a_record_is_loaded_whole_or_up_to_a_move() {
     let said = replies(&folder, "--swap pieces", script);
     assert_eq!((&said[1], &said[4]), (&said[10], &said[7]));
     assert!(said[2].starts_with('?'));
+    let doubled = replies(&folder, "--coordinates doubled", "loadsgf My Game.sgf;showboard");
+    assert!(doubled[1].ends_with(&said[1][2..]), "{doubled:?}");
 }
 
 #[test]

@@ -87,6 +87,17 @@ fn runs_models_and_records_open_without_the_maps_file() {
 }
 
 #[test]
+fn a_point_with_a_commands_name_is_played() {
+    let folder = Folder::new();
+    let map = lattice(4).to_string();
+    for name in ["q", "undo", "Ä"] {
+        folder.write("m.json", map.replace("B2", name));
+        folder.converse("play y-map:m.json --visits 1", &format!("{name}\nsave g.sgf\n"));
+        assert_eq!(folder.json("analyze g.sgf --visits 1")["black"], json!([name]));
+    }
+}
+
+#[test]
 fn points_that_are_numbers_are_told_from_the_moves_numbers() {
     let folder = Folder::new();
     let black = |moves: &str| {

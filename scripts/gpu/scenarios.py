@@ -219,6 +219,7 @@ ALL: dict[str, Callable[[StandIn], str]] = {
     "hex": partial(loop, "hex:11"),
     "y": partial(loop, "y:9"),
     "cylinder": partial(loop, "cylinder:5x7"),
+    "map": partial(loop, "y-geodesic:4"),
     "cards": cards,
     "growth": growth,
     "other-commands": other_commands,

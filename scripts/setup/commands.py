@@ -112,7 +112,8 @@ def check_platforms(arguments: list[str]) -> None:
         try:
             emulation.check(other, built)
         except platforms.MissingToolError as error:
-            if only:
+            # Only rustup has the target for Windows, and not every machine can reach it.
+            if only or other is platforms.ARM:
                 raise
             say(f"warning: {other.name} is NOT checked: {error}")
 

@@ -38,7 +38,7 @@ def open_record(page, text):
 
 
 def cell(page, name):
-    return page.locator(f"#board [data-cell={name}]:not(.echo)")
+    return page.locator(f"#board [data-cell='{name}']:not(.echo)")
 
 
 def play(page, *names):
@@ -322,3 +322,32 @@ def test_a_run_shows_its_curves_and_games_and_keeps_the_focus(hexzero, page):
     page.keyboard.press("Enter")
     expect(page.locator("#title")).to_contain_text("Hex, 4")
     expect(page.locator("#graph")).to_be_visible()
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_a_map_is_played_reloaded_and_saved_without_its_file(hexzero, page, exported):
+    rim = ["1", "b", "c", "constructor", "e", "f"]
+    places = [[0, 2], [2, 1], [2, -1], [0, -2], [-2, -1], [-2, 1], [0, 0]]
+    links = [[name, other] for k, name in enumerate(rim) for other in (rim[k - 1], "M")]
+    sides = [rim[:3], rim[2:5], [*rim[4:], rim[0]]]
+    wheel = {"points": dict(zip([*rim, "M"], places, strict=True)), "links": links, "sides": sides}
+    (hexzero.folder / "<img src=x>.json").write_text(json.dumps(wheel))
+    hexzero.run(f"train 'y-map:<img src=x>.json' --run r --steps 5 {TINY}")
+    (hexzero.folder / "<img src=x>.json").unlink()
+    if exported:
+        page.goto(export_page(hexzero, page, "r@latest"))
+    else:
+        page.goto(hexzero.start("serve --port 0 --model r@latest").stdout.readline().strip())
+    expect(page.locator("#status")).not_to_be_empty()
+    page.click("#new")
+    page.select_option("#side", "both")
+    page.click("#start")
+    expect(page.locator("#new-dialog")).to_be_hidden()
+    play(page, "1", "b", "constructor", "c")
+    page.evaluate("history.replaceState(null, ''); localStorage.clear()")
+    page.reload()
+    play(page, "M")
+    expect(page.locator("#status")).to_have_text("Black wins.")
+    expect(page.locator("img")).to_have_count(0)
+    review = json.loads(hexzero.run(f"analyze {save(page)} --visits 1 --json"))
+    assert review["black"] == ["1", "constructor", "M"]

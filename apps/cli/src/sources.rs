@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hexzero_games::{Game, Kind};
 use hexzero_records::{Hints, MAX_MEGABYTES, Record};
 
@@ -18,7 +18,8 @@ fn is_record_name(name: &str) -> bool {
 /// Whether an argument is meant as a file's name, and is neither a link nor a record's own text.
 fn looks_like_a_file(source: &str) -> bool {
     let is_pgn = source.to_ascii_lowercase().ends_with(".pgn");
-    !source.contains(['#', '(', ':']) && (source.contains('/') || is_pgn || is_record_name(source))
+    let is_path = source.contains('/') && !source.contains(['(', ':']);
+    !source.contains('#') && (is_path || is_pgn || is_record_name(source))
 }
 
 /// The text that an argument names, or nothing if the argument is the text.
@@ -50,11 +51,18 @@ pub fn record(source: &str, hints: Hints) -> Result<Record> {
 /// The game that an argument names. A map can also be taken from a run, a model or a record.
 pub fn game(name: &str) -> Result<Game, String> {
     let find = || {
-        let Some(source) = Game::file_in(name) else { return Ok(name.parse()?) };
+        let Some(source) = Game::file_in(name) else {
+            return name.parse().map_err(|error| match Path::new(name).exists() {
+                true => {
+                    anyhow!("that is a path, and no game. For the map in it, write y-map:{name}")
+                }
+                false => anyhow!("{error}"),
+            });
+        };
         let (path, lower) = (Path::new(source), source.to_ascii_lowercase());
         ensure!(
             path.exists(),
-            "there is no file {source}: name a map, or a run, a model or an SGF file that holds one"
+            "there is no file {source}: name a map, or a run, a model or an SGF file that holds one, as in y-map:runs/NAME"
         );
         let game = match lower.rsplit('.').next() {
             _ if path.is_dir() => hexzero_store::Run::open(path)?.1.game,
@@ -71,8 +79,7 @@ pub fn game(name: &str) -> Result<Game, String> {
 /// The sources among some arguments, unless together they are just one game.
 pub fn several(words: &[String], all: bool) -> Option<Vec<String>> {
     let (joined, exists) = (words.join(" "), |word: &String| Path::new(word).exists());
-    let is_file =
-        |word: &String| looks_like_a_file(word) || (exists(word) && word.contains(['.', '/']));
+    let is_file = |word: &String| looks_like_a_file(word) || (exists(word) && word.contains('.'));
     if words.len() > 1
         && !exists(&joined)
         && (words.iter().all(exists) || words.iter().any(is_file))

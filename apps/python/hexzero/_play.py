@@ -89,4 +89,4 @@ class Bot:
     def choose(self, position: Position, visits: int) -> Choice:
         """Its move after at most `visits` evaluations. Other Python threads run meanwhile."""
         _values.check_type("position", position, Position)
-        return Choice(*self._inner.choose(position._inner, _values.count("visits", visits or 1)))
+        return Choice(*self._inner.choose(position._inner, _values.count("visits", visits)))

@@ -41,7 +41,7 @@ export class Board {
       cell.dataset.shown = `${classes} ${tint} ${text}`;
       cell.setAttribute("class", classes);
       cell.querySelector(".tint")?.setAttribute("fill-opacity", String(tint));
-      cell.querySelector(".mark")?.replaceChildren(text);
+      cell.querySelector(".mark")?.replaceChildren(this.isMap && tint && text ? `${text}%` : text);
     });
   }
 
@@ -81,8 +81,20 @@ export class Board {
     this.holder.classList.toggle("small", this.smallAt === wide);
   }
 
+  /** A map's points show their names, which may be numbers, and lie anywhere. */
+  get isMap() {
+    return !!this.holder.querySelector(".map");
+  }
+
   /** The cell that the keyboard starts from. */
   get middle() {
+    if (this.isMap) {
+      const offCentre = (/** @type {SVGGElement} */ cell) => {
+        const { e, f } = cell.transform.baseVal[0].matrix;
+        return Math.hypot(e - this.frame[2] / 2, f - this.frame[3] / 2);
+      };
+      return this.cells.toSorted((a, b) => offCentre(a) - offCentre(b))[0].dataset.cell;
+    }
     const own = this.cells.filter((cell) => !cell.matches(".echo"));
     return own[own.length >> 1]?.dataset.cell;
   }
@@ -98,12 +110,12 @@ export class Board {
     const [across, down] = this.holder.matches(".turned") ? [step[1], -step[0]] : step;
     const start = this.cells.find((cell) => cell.dataset.cell === name && !cell.matches(".echo"));
     const from = start?.transform.baseVal[0].matrix ?? { e: 0, f: 0 };
-    const isMap = !!this.holder.querySelector(".map");
+    const { isMap } = this;
     const distance = (/** @type {SVGGElement} */ cell) => {
       const { e, f } = cell.transform.baseVal[0].matrix;
       const [x, y] = [e - from.e, f - from.f];
       const [ahead, length] = [x * across + y * down, Math.hypot(x - down, y)];
-      // A map's points lie anywhere, so any will do that is more ahead than aside.
+      // On a map, any point will do that is more ahead than aside.
       return ahead > (isMap ? 0.7 * length : 0.75 * PITCH) ? length : Infinity;
     };
     const near = this.cells.filter((cell) => distance(cell) < (isMap ? Infinity : 1.1 * PITCH));

@@ -23,7 +23,7 @@ export const candidates = ({ moves, swap_map: swapMap }) => {
 /** @type {(analysis: Analysis) => Marks} */
 const bestMoves = (analysis) => {
   /** @type {Marks} */
-  const marks = {};
+  const marks = Object.create(null);
   for (const { move, win_rate: rate } of analysis.swap_map) {
     marks[move] = { text: number(rate), style: rate < 0.5 ? "bad" : "good", tint: 1.2 * Math.abs(rate - 0.5) };
   }

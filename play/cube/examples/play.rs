@@ -69,8 +69,8 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     };
     println!("You are A. Join a cell whose first coordinate is 1 to one where it is {side}.");
-    println!("B does so for the second coordinate, and so on. A step adds 1 to any of the");
-    println!("coordinates, or takes 1 from any of them.");
+    println!("B does so for the second coordinate, and so on. A step adds 1 to some of the");
+    println!("coordinates, or takes 1 from some of them.");
     let rng = &mut Pcg64Mcg::seed_from_u64(std::process::id().into());
     while game.winner().is_none() {
         let cell = if game.to_move() == 0 {

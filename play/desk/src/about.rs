@@ -14,7 +14,7 @@ fn name(kind: Kind) -> String {
         Family::YHexagon => "Y on a hexagon",
         Family::Projective => "Projective Hex",
         Family::Bridgit => "Bridg-It",
-        Family::Geodesic => "Y on a curved board",
+        Family::Geodesic => "Curved Y",
         Family::Map => "Y on a map",
     };
     match kind.ending() {

@@ -36,7 +36,7 @@ pub enum GameError {
 /// A kind of game at one size, or on one map.
 ///
 /// `y-map:FILE` prints in that short form. It is stored and parsed [in full](Game::in_full), so that
-/// nothing which is read ever leads to another file.
+/// no record, model or request ever leads to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Game {

@@ -6,9 +6,10 @@ use anyhow::Result;
 use hexzero_games::Kind;
 use hexzero_model::Model;
 
-const NETS: [(&str, &[u8]); 3] = [
+const NETS: [(&str, &[u8]); 4] = [
     ("hex", include_bytes!("../hex.safetensors")),
     ("y", include_bytes!("../y.safetensors")),
+    ("y-geodesic", include_bytes!("../y-geodesic.safetensors")),
     ("cylinder", include_bytes!("../cylinder.safetensors")),
 ];
 

@@ -66,14 +66,20 @@ impl Record {
         Ok(record)
     }
 
-    /// Splits a text into its games: those of an SGF file, or links with one on each line.
+    /// Splits a text into its games: those of an SGF file, or links that each begin a line.
     pub fn games_in(text: &str) -> Vec<&str> {
-        let lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
-        match sgf::start(text) {
-            Some(_) => sgf::games(text),
-            None if Record::is_link(text) && lines.clone().all(Record::is_link) => lines.collect(),
-            None => vec![text],
+        if sgf::start(text).is_some() {
+            return sgf::games(text);
         }
+        let (mut cuts, mut at) = (Vec::new(), 0);
+        for line in text.split_inclusive(['\n', '\r']) {
+            cuts.extend((link::start(line).is_some() && line.contains('#')).then_some(at));
+            at += line.len();
+        }
+        // Whatever stands before the first link goes with it.
+        cuts.splice(..cuts.len().min(1), [0]);
+        cuts.push(text.len());
+        cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
     }
 
     /// Whether a text would be read as a link.

@@ -84,6 +84,10 @@ pub fn read(text: &str, hints: Hints) -> Result<Record> {
         !(first_line.starts_with('[') && first_line.split_once(" \"").is_some_and(is_tag)),
         "it is a PGN file, which does not say its board: give its moves alone, with the game"
     );
+    ensure!(
+        !first_line.starts_with('{'),
+        "it is JSON, and no game. A map is named as the game, as in y-map:FILE, when hexzero starts"
+    );
     let game = hints.game.or(hints.usual_game).unwrap_or(Game::new(Kind::HEX, 11, 11)?);
     if game.map().is_some() {
         return read_names(text, game);

@@ -16,6 +16,7 @@ pub use training::{Export, Games, Limit, SelfPlay, Status, Train};
 const NAMES: &str = "\
 GAME is hex:N, hex:COLUMNSxROWS, y:N, cylinder:CIRCUMFERENCExHEIGHT, rex:N, t-rex:N, y-hexagon:N,
 projective:N or bridgit:N. With misere- before its name, whoever makes the shape loses.
+Y on a map is y-geodesic:N, the curved board, or y-map:FILE.
 MODEL is a model file, a run's folder (its promoted model), RUN@N (its Nth promoted model),
 RUN@latest (its newest weights), shipped:KIND (a net that is built in, such as shipped:hex), or
 none (search with random playouts).";

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use hexzero_engine::{Brain, Review, Swap, annotate};
@@ -31,7 +32,8 @@ fn check_outputs(source: &Path, record: &Record, Analyze { svg, sgf, .. }: &Anal
 /// What reviews records, each with the model that is named or else with the one for its game.
 pub struct Reviewer<'a> {
     arguments: &'a Analyze,
-    backends: Backends<'a>,
+    /// One with no network.
+    brain: Brain,
     named: Option<Option<Model>>,
     brains: HashMap<Game, Brain>,
 }
@@ -53,7 +55,7 @@ impl Reviewer<'_> {
         effort: impl Fn(Effort, usize) -> Effort,
         progress: impl Fn(f64),
     ) -> Result<Review> {
-        let (Analyze { thought, swap, compute, .. }, board) = (self.arguments, record.board());
+        let (Analyze { thought, swap, .. }, board) = (self.arguments, record.board());
         swap.iter().try_for_each(|swap| swap.check(board)).map_err(report::usage)?;
         let brain = match self.brains.entry(board.game()) {
             Entry::Occupied(known) => known.into_mut(),
@@ -63,7 +65,8 @@ impl Reviewer<'_> {
                     self.named.clone().map_or_else(|| models::load_or_shipped(None, game), Ok)?;
                 model.iter().try_for_each(|model| model.check_plays(game))?;
                 models::warn_of_size(model.as_ref(), game);
-                place.insert(super::brain(model, compute, self.backends)?)
+                let weights = model.map(|model| Arc::new(model.weights));
+                place.insert(Brain { weights, ..self.brain.clone() })
             }
         };
         let each = thought.effort().unwrap_or(Effort::visits(1000));
@@ -73,9 +76,9 @@ impl Reviewer<'_> {
 
 pub fn run(arguments: &Analyze, backends: Backends) -> Result<()> {
     let Analyze { record: words, all, model, swap, json, svg, sgf, compute, .. } = arguments;
-    super::playing_settings(compute)?;
     let named = model.as_deref().map(models::load).transpose()?;
-    let mut reviewer = Reviewer { arguments, backends, named, brains: HashMap::new() };
+    let brain = super::brain(None, compute, backends)?;
+    let mut reviewer = Reviewer { arguments, brain, named, brains: HashMap::new() };
     if let Some(sources) = sources::several(words, *all) {
         return analyze_many::run(&sources, arguments, &mut reviewer);
     }

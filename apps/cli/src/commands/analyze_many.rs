@@ -1,5 +1,6 @@
 //! `analyze`, for many games at once.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
@@ -74,6 +75,9 @@ impl Job<'_, '_> {
             }
         };
         let games = if all { Record::games_in(&text) } else { vec![&text[..]] };
+        if !all && Record::games_in(&text).len() > 1 {
+            self.display.say(format!("{file} holds several games: --all reviews them all"));
+        }
         for (index, game) in games.iter().enumerate() {
             let mut name = file.replace(char::is_control, " ");
             if games.len() > 1 {
@@ -120,7 +124,10 @@ pub fn run(sources: &[String], arguments: &Analyze, reviewer: &mut Reviewer) -> 
     }
     let (display, standings) = (Display::new(true), Standings::default());
     let mut job = Job { arguments, reviewer, display, standings, reviewed: 0, failures: 0 };
-    let files: Vec<String> = sources.iter().flat_map(|source| job.files(source)).collect();
+    let mut files: Vec<String> = sources.iter().flat_map(|source| job.files(source)).collect();
+    let mut seen = HashSet::new();
+    files
+        .retain(|file| seen.insert(Path::new(file).canonicalize().unwrap_or_else(|_| file.into())));
     for (place, file) in files.iter().enumerate() {
         job.review_file(file, place, files.len())?;
     }

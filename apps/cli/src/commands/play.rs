@@ -17,8 +17,10 @@ use crate::arguments::Play;
 use crate::report::{self, print};
 use crate::{files, models, sources};
 
-const HELP: &str =
-    "Type a cell such as c3, or hint, undo, swap, resign, save FILE, new, help or quit.";
+fn help(game: Game) -> String {
+    let stone = if game.map().is_some() { "the name of a point" } else { "a cell such as c3" };
+    format!("Type {stone}, or hint, undo, swap, resign, save FILE, new, help or quit.")
+}
 
 /// The strategy that a player's name stands for, if it begins with `strategy:`.
 pub fn strategy(name: &str, game: Game) -> Result<Option<Strategy>> {
@@ -111,9 +113,11 @@ impl Sitting {
 
     /// Carries out one of the person's lines.
     fn obey(&mut self, word: &str, rest: &str) -> Result<()> {
-        match word {
+        // A map's point may have the name of a command, and is then the one that is meant.
+        let is_point = self.record.board().parse_cell(word).is_ok();
+        match if is_point { "a point" } else { word } {
             "" => return Ok(()),
-            "help" | "?" => return print(HELP),
+            "help" | "?" => return print(help(self.record.board().game())),
             "hint" => return self.hint(),
             "save" => {
                 ensure!(!rest.is_empty(), "name the file: save game.sgf");
@@ -197,8 +201,13 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
     };
 
     print(format!(
-        "{game}. {}\nBlack is X, and White is O. Any side marked = is Black's alone.\n{HELP}",
-        hexzero_pictures::goal(*game)
+        "{game}. {}\nBlack is X, and White is O. {}\n{}",
+        hexzero_pictures::goal(*game),
+        match game.map() {
+            Some(_) => "`hexzero serve` draws the links too.",
+            None => "Any side marked = is Black's alone.",
+        },
+        help(*game)
     ))?;
     report::end_with_the_reader();
     sitting.answer()?;
@@ -207,8 +216,8 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
         stdout().flush()?;
         let Some(line) = stdin().lines().next().transpose()? else { return print("") };
         let (word, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
-        match word.to_lowercase().as_str() {
-            "quit" | "exit" | "q" => return Ok(()),
+        match word.to_ascii_lowercase().as_str() {
+            "quit" | "exit" | "q" if board.parse_cell(word).is_err() => return Ok(()),
             word => sitting.obey(word, rest.trim()).or_else(|error| print(format!("{error:#}")))?,
         }
     }

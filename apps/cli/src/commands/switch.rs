@@ -56,6 +56,11 @@ fn play(
     person: Role,
     mut mover: Role,
 ) -> Result<()> {
+    if misere.is_some() {
+        print(
+            "The joiner loses by joining the terminals, and the cutter by cutting their last path.",
+        )?;
+    }
     while game.winner().is_none() {
         let verb = if mover == Role::Joiner { "secure" } else { "cut" };
         let edge = if mover == person {

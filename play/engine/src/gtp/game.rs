@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use hexzero_games::{Board, Colour, Game, MoveError, Outcome};
+use hexzero_games::{Board, Colour, Game, Kind, MoveError, Outcome};
 use hexzero_records::{Action, Coordinates};
 use hexzero_search::Effort;
 
-use super::{Controller, Session, State, colour};
+use super::{Controller, PASSES, Session, State, colour};
 use crate::{Decision, Swap, win_rate};
 
 /// A move that the engine has been asked for.
@@ -96,6 +96,7 @@ pub fn boardsize(session: &mut Session, words: &[&str]) -> Result<String> {
         bail!("syntax error: write boardsize N, or boardsize COLUMNS ROWS");
     };
     let kind = session.state.record.board().game().kind();
+    ensure!(kind != Kind::MAP, "unacceptable size: a map has no other size");
     session.start_game(Game::new(kind, width, height).context("unacceptable size")?)?;
     Ok(String::new())
 }
@@ -124,7 +125,7 @@ pub fn play(session: &mut Session, words: &[&str]) -> Result<String> {
         // Older tools call a swap of sides by these names.
         ("swap" | "swap-pieces", Swap::Sides) | ("swap", Swap::Off) => Action::SwapSides,
         ("swap" | "swap-pieces", _) => Action::swap(board),
-        ("pss", _) => Action::Pass,
+        _ if PASSES.contains(word) => Action::Pass,
         _ => Action::parse(word, board, options.coordinates).context("illegal move")?,
     };
     let is_late =

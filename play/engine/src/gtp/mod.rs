@@ -120,6 +120,9 @@ impl Session<'_> {
     }
 }
 
+/// KataHex spells a pass in both ways.
+const PASSES: [&str; 2] = ["pass", "pss"];
+
 type Handler = fn(&mut Session, &[&str]) -> Result<String>;
 
 const COMMANDS: &[(&str, Handler)] = &[

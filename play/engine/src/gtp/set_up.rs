@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Cell, Colour, Game};
-use hexzero_records::{Action, Hints, Record};
+use hexzero_records::{Action, Coordinates, Hints, Record};
 
-use super::{Session, State, colour};
+use super::{PASSES, Session, State, colour};
 
 impl Session<'_> {
     pub(super) fn cell(&self, word: &str) -> Result<Cell> {
@@ -18,10 +18,14 @@ impl Session<'_> {
         let (pairs, []) = words.as_chunks() else {
             bail!("syntax error: write a colour and a cell for each stone")
         };
-        // PlayHex lists a pass among the stones.
-        let stones = pairs.iter().filter(|[_, word]| *word != "pass");
-        let stones = stones.map(|[player, word]| Ok((colour(player)?, self.cell(word)?)));
-        let stones = stones.collect::<Result<Vec<_>>>()?;
+        let mut stones = Vec::new();
+        for [player, word] in pairs {
+            let player = colour(player)?;
+            // PlayHex lists a pass among the stones.
+            if !PASSES.contains(word) {
+                stones.push((player, self.cell(word)?));
+            }
+        }
         Record::of_set_up(self.state.record.board(), stones, Colour::Black)
     }
 
@@ -60,14 +64,19 @@ pub fn set_handicap(session: &mut Session, words: &[&str]) -> Result<String> {
 /// A record of the engine's kind of game. HexGui saves Y as if it were Hex.
 fn read(session: &Session, path: &str) -> Result<Record> {
     let (text, own) = (session.host.read(Path::new(path))?, session.state.record.board().game());
+    // No file has the doubled names.
+    let coordinates =
+        Some(session.options.coordinates).filter(|&names| names != Coordinates::Doubled);
     let hints =
-        Hints { game: None, usual_game: Some(own), coordinates: session.options.coordinates };
+        Hints { game: None, usual_game: Some(own), coordinates: coordinates.unwrap_or_default() };
     let as_game = |game| Record::read(&text, Hints { game: Some(game), ..hints });
     match Record::read(&text, hints) {
         Ok(record) if record.board().game().kind() == own.kind() => Ok(record),
         Ok(record) => {
-            let (width, height) = record.board().game().size();
-            as_game(Game::new(own.kind(), width, height)?)
+            let (game, (width, height)) = (record.board().game(), record.board().game().size());
+            let as_own =
+                Game::new(own.kind(), width, height).ok().and_then(|game| as_game(game).ok());
+            as_own.with_context(|| format!("it is of {game}, and this engine plays {}", own.kind()))
         }
         Err(error) => as_game(own).or(Err(error)),
     }

@@ -68,7 +68,9 @@ impl Dialect {
             (None, None) => on_board(text, tree, hints)?,
         };
         let asked = hints.game.unwrap_or(game);
-        ensure!(asked == game, "the record is of {game}, not {asked}: give no game");
+        let is_renamed = asked != game && asked.to_string() == game.to_string();
+        ensure!(!is_renamed, "the record's map differs from {asked} as that is now");
+        ensure!(asked == game, "the record is of {game}, not {asked}: give its own game, or none");
         let coordinates = match ruled.is_some() || tree.word("AP").starts_with("hexgui") {
             true => Coordinates::HexGui,
             false => hints.coordinates,

@@ -152,7 +152,10 @@ impl Reader<'_> {
 
     /// One cell, or all those of a rectangle that is given by two corners, as in `a1:c3`.
     fn cells(&mut self, board: &Board, value: &str) -> Result<Vec<Cell>> {
-        let (from, to) = value.split_once(':').unwrap_or((value, value));
+        let (from, to) = value
+            .split_once(':')
+            .filter(|_| board.game().map().is_none())
+            .unwrap_or((value, value));
         let corner = |name| self.coordinates.cell(board, name).map(|cell| board.point(cell));
         let (from, to, between) = (corner(from)?, corner(to)?, |a: i32, b| a.min(b)..=a.max(b));
         let row = |row| between(from.column, to.column).map(move |column| Point::new(column, row));

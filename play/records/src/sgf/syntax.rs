@@ -44,7 +44,7 @@ fn is_root(text: &str) -> bool {
     let node = text.trim_start().strip_prefix(';').and_then(|rest| rest.split(';').next());
     node.unwrap_or_default().split_terminator(']').any(|property| {
         property.trim_start().split_once('[').is_some_and(|(name, value)| {
-            ["FF", "GM", "SZ"].iter().any(|root| root.eq_ignore_ascii_case(name))
+            ["FF", "GM"].iter().any(|root| root.eq_ignore_ascii_case(name))
                 && value.parse::<u8>().is_ok()
         })
     })

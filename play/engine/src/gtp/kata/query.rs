@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hexzero_games::{Cell, Position};
 use hexzero_search::Focus;
 
-use super::super::{Session, colour};
+use super::super::{PASSES, Session, colour};
 
 /// Switches for output that hexzero does not have. Clients send them as a matter of course.
 const UNUSED: [&str; 7] = [
@@ -83,7 +83,8 @@ impl Query {
             }
             [key @ ("allow" | "avoid"), player, list, depth, ..] => {
                 ensure!(count(depth)? >= 1, "a depth is at least 1");
-                let names = list.split(',').filter(|name| !["", "pass", "resign"].contains(name));
+                let names =
+                    list.split(',').filter(|name| !name.is_empty() && !PASSES.contains(name));
                 let listed = names.map(|name| session.cell(name)).collect::<Result<Vec<Cell>>>()?;
                 if colour(player)? == self.position.to_move() {
                     let cells = self
