@@ -5,7 +5,7 @@ use hexzero_games::{Board, Game, Position};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(game) = text.parse::<Game>() {
-        assert_eq!(game.to_string().parse(), Ok(game));
+        assert_eq!(game.in_full().parse(), Ok(game));
         assert!(Position::new(&Board::new(game)).empty_count() > 0);
     }
 });

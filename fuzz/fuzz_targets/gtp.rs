@@ -11,7 +11,10 @@ use hexzero_search::{Effort, Style};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // These ask the engine to take its time, which is no hang.
     let text = String::from_utf8_lossy(bytes).to_lowercase().replace(char::is_control, "");
-    if ["visits", "seconds", "dfpn-", "gfx", "every", "-param"].iter().any(|word| text.contains(word)) {
+    if ["visits", "seconds", "dfpn-", "gfx", "every", "-param"]
+        .iter()
+        .any(|word| text.contains(word))
+    {
         return;
     }
     let brain = Brain {
@@ -25,13 +28,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let effort = Some(Effort::visits(4));
     let options =
         Options { effort, swap: Swap::Pieces, coordinates: Default::default(), resign: 0.0 };
-    serve(
-        brain,
-        "hex:3".parse().unwrap(),
-        options,
-        Cursor::new(bytes.to_vec()),
-        &mut sink(),
-        &(),
-    )
-    .unwrap();
+    serve(brain, "hex:3".parse().unwrap(), options, Cursor::new(bytes.to_vec()), &mut sink(), &())
+        .unwrap();
 });

@@ -89,7 +89,7 @@ class Check:
         return verdict == "ok"
 
     def answers(self) -> bool:
-        games = [self.form.game, "y:9", "cylinder:5x7"]
+        games = [self.form.game, "y:9", "y-geodesic:4", "cylinder:5x7"]
         verdicts = [self.agrees(game, "--game", game, "--net", self.form.net) for game in games]
         return all(verdicts)
 

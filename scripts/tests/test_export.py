@@ -29,7 +29,13 @@ def check_same_answers(hexzero, page, model, games):
 
 
 @pytest.mark.parametrize(
-    ("kind", "sizes"), [("hex", ["5", "11", "13x7", "19"]), ("y", ["13"]), ("cylinder", ["5x7"])]
+    ("kind", "sizes"),
+    [
+        ("hex", ["5", "11", "13x7", "19"]),
+        ("y", ["13"]),
+        ("y-geodesic", ["5"]),
+        ("cylinder", ["5x7"]),
+    ],
 )
 def test_a_shipped_net_gives_the_native_answers_exactly(hexzero, page, kind, sizes):
     check_same_answers(hexzero, page, f"shipped:{kind}", [f"{kind}:{size}" for size in sizes])
