@@ -44,7 +44,7 @@ def check(program: Path, *, from_git: bool) -> None:
 
 def _install(venv: Path, source: str, *others: str) -> Path:
     requirements = venv.with_suffix(".txt")
-    requirements.write_text("\n".join([f"hexzero @ {source}", *others]), encoding="utf-8")
+    requirements.write_text("\n".join([source, *others]), encoding="utf-8")
     with cache.locked():
         if not pip.install(requirements, venv):
             raise SetupError(f"pip could not install {source}. See its report above.")

@@ -22,7 +22,8 @@ def check_same_answers(hexzero, page, model, games):
     address = address.stdout.readline().strip()
     page.goto(export_page(hexzero, page, model))
     for game in games:
-        for seed, record in enumerate(["", "c3", "d2 c4", "e2 d3 b4 c5"]):
+        records = ["88", "1 66 40"] if "geodesic" in game else ["c3", "d2 c4", "e2 d3 b4 c5"]
+        for seed, record in enumerate(["", *records]):
             for visits in [1, 60]:
                 question = {"game": game, "record": record, "visits": visits, "seed": seed}
                 assert page.evaluate(ASK, question) == ask_server(address, question)
