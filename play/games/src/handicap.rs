@@ -30,6 +30,9 @@ impl Position {
     /// The cells for some stones of one colour. The first is the centre, and each later one goes
     /// where it brings the board's cells nearest to a stone. None ends the game.
     pub fn handicap(&self, colour: Colour, stones: usize) -> Result<Vec<Cell>, TooManyStones> {
+        if stones == 0 {
+            return Ok(Vec::new());
+        }
         let (board, mut position) = (self.board(), self.clone());
         let most = self.empty_count() / CELLS_PER_STONE;
         let table: Vec<Vec<u32>> = board.cells().map(|cell| distances(board, cell)).collect();

@@ -111,11 +111,17 @@ impl Sitting {
         })
     }
 
-    /// Carries out one of the person's lines.
-    fn obey(&mut self, word: &str, rest: &str) -> Result<()> {
-        // A map's point may have the name of a command, and is then the one that is meant.
-        let is_point = self.record.board().parse_cell(word).is_ok();
-        match if is_point { "a point" } else { word } {
+    /// Makes the person's move, and answers it.
+    fn act(&mut self, action: Result<Action>) -> Result<()> {
+        ensure!(self.record.result().is_none(), MoveError::GameOver);
+        self.record.push(self.person(), action?)?;
+        self.record.stated_result = None;
+        self.answer()
+    }
+
+    /// Carries out a line that names no cell. `no_cell` says why not, in case it is no command either.
+    fn obey(&mut self, word: &str, rest: &str, no_cell: anyhow::Error) -> Result<()> {
+        match word {
             "" => return Ok(()),
             "help" | "?" => return print(help(self.record.board().game())),
             "hint" => return self.hint(),
@@ -139,16 +145,12 @@ impl Sitting {
                 }
                 self.record = earlier;
             }
-            _ => {
-                ensure!(self.record.result().is_none(), MoveError::GameOver);
-                let action = match word {
-                    "resign" => Action::Resign,
-                    "swap" => (self.swap.action())
-                        .context("swap is off: start with --swap pieces or --swap sides")?,
-                    _ => Action::Stone(self.record.board().parse_cell(word)?),
-                };
-                self.record.push(self.person(), action)?;
+            "resign" => return self.act(Ok(Action::Resign)),
+            "swap" => {
+                let refusal = "swap is off: start with --swap pieces or --swap sides";
+                return self.act(self.swap.action().context(refusal));
             }
+            _ => return self.act(Err(no_cell)),
         }
         self.record.stated_result = None;
         self.answer()
@@ -216,9 +218,13 @@ pub fn run(arguments: &Play, backends: Backends) -> Result<()> {
         stdout().flush()?;
         let Some(line) = stdin().lines().next().transpose()? else { return print("") };
         let (word, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
-        match word.to_ascii_lowercase().as_str() {
-            "quit" | "exit" | "q" if board.parse_cell(word).is_err() => return Ok(()),
-            word => sitting.obey(word, rest.trim()).or_else(|error| print(format!("{error:#}")))?,
+        let word = word.to_ascii_lowercase();
+        // A map's point may have the name of a command, and is then the one that is meant.
+        match (board.parse_cell(&word), word.as_str()) {
+            (Ok(cell), _) => sitting.act(Ok(Action::Stone(cell))),
+            (Err(_), "quit" | "exit" | "q") => return Ok(()),
+            (Err(no_cell), word) => sitting.obey(word, rest.trim(), no_cell.into()),
         }
+        .or_else(|error| print(format!("{error:#}")))?;
     }
 }

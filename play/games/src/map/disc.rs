@@ -17,6 +17,11 @@ pub struct Disc {
     pub sides: [Vec<usize>; 3],
 }
 
+/// The points of the rim in order, from sides that each begin where the one before ends.
+pub fn rim(sides: &[Vec<usize>; 3]) -> Vec<usize> {
+    sides.iter().flat_map(|side| &side[..side.len() - 1]).copied().collect()
+}
+
 /// The sides, end to end, and the rim that they make.
 fn sides(chart: &Chart) -> Result<([Vec<usize>; 3], Vec<usize>), String> {
     let mut sides = chart.sides.clone();
@@ -41,7 +46,7 @@ fn sides(chart: &Chart) -> Result<([Vec<usize>; 3], Vec<usize>), String> {
         }
         sides.swap((index + 1) % 3, next);
     }
-    let rim: Vec<usize> = sides.iter().flat_map(|side| &side[..side.len() - 1]).copied().collect();
+    let rim = rim(&sides);
     for (index, &point) in rim.iter().enumerate() {
         let next = rim[(index + 1) % rim.len()];
         if rim[..index].contains(&point) {
@@ -184,10 +189,5 @@ impl Disc {
             ring.pop_if(|point| *point == outside);
         }
         Ok(Disc { rings, sides })
-    }
-
-    /// The points of the rim, in order.
-    pub fn rim(&self) -> impl Iterator<Item = usize> {
-        self.sides.iter().flat_map(|side| &side[..side.len() - 1]).copied()
     }
 }

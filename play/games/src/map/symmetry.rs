@@ -1,10 +1,10 @@
 //! The symmetries of a map. Each takes sides to sides, so there are at most six.
 
-use super::disc::Disc;
+use super::disc::{Disc, rim};
 
 /// The one that takes the rim to `images`, if there is one. `turn` is -1 for a mirror, and else 1.
 fn extend(disc: &Disc, images: &[usize], turn: isize) -> Option<Vec<usize>> {
-    let (rim, mut image): (Vec<usize>, _) = (disc.rim().collect(), vec![None; disc.rings.len()]);
+    let (rim, mut image) = (rim(&disc.sides), vec![None; disc.rings.len()]);
     rim.iter().zip(images).for_each(|(&point, &to)| image[point] = Some(to));
     // Each is a point and one of its neighbours, whose images are known.
     let mut open: Vec<[usize; 2]> =
@@ -35,9 +35,7 @@ pub fn all(disc: &Disc) -> Vec<Vec<usize>> {
     for turn in [1, -1] {
         for _ in 0..3 {
             if sides.iter().map(Vec::len).eq(disc.sides.iter().map(Vec::len)) {
-                let rim: Vec<usize> =
-                    sides.iter().flat_map(|side| &side[..side.len() - 1]).copied().collect();
-                found.extend(extend(disc, &rim, turn));
+                found.extend(extend(disc, &rim(&sides), turn));
             }
             sides.rotate_left(1);
         }
