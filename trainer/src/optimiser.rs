@@ -10,7 +10,7 @@ use hexzero_libtorch::Parameters;
 use hexzero_model::Role;
 use tch::{Kind, Tensor};
 
-use crate::Settings;
+use crate::{Settings, schedule};
 
 const ADAM_BETAS: (f64, f64) = (0.9, 0.99);
 const ADAM_EPSILON: f64 = 1e-8;
@@ -28,17 +28,21 @@ const MUON_SIZE: f64 = 2.5;
 const LEAST_MOMENTUM: f64 = 1e-9;
 
 /// The number of [`rates`].
-pub const RATES: usize = 3;
+pub const RATES: usize = 4;
 
-/// The numbers of one step: Muon's rate, Adam's with its bias correction, and the new weights'
-/// share in the average. `scale` is the schedule's share of the learning rate.
-pub fn rates(settings: &Settings, steps: u64, scale: f64) -> [f32; RATES] {
+/// The numbers of one step: Muon's rate, Adam's with its bias correction, the weight decay, and the
+/// new weights' share in the average. `age` is the steps that the weights have had, in any run, and
+/// `scale` is the schedule's share of the learning rate.
+pub fn rates(settings: &Settings, steps: u64, age: u64, scale: f64) -> [f32; RATES] {
     let t = (steps + 1) as f64;
     let correction = (1.0 - ADAM_BETAS.1.powf(t)).sqrt() / (1.0 - ADAM_BETAS.0.powf(t));
-    // Early on the weights improve too fast for a long average.
-    let average = (1.0 / settings.average_steps as f64).max(1.0 / (1.0 + t / 20.0));
-    [settings.learning_rate * scale, settings.adam_rate * scale * correction, average]
-        .map(|r| r as f32)
+    [
+        settings.learning_rate * scale,
+        settings.adam_rate * scale * correction,
+        settings.weight_decay * schedule::calm(settings, age),
+        schedule::average_span(settings, age).recip(),
+    ]
+    .map(|rate| rate as f32)
 }
 
 /// The parts of the state that a tensor of this role has. In a checkpoint, each part's name comes
@@ -94,22 +98,23 @@ impl Optimiser {
 
     /// Moves the weights down a gradient. Muon's iteration computes in `kind`.
     pub fn step(&mut self, gradient: &Parameters, rates: &Tensor, settings: &Settings, kind: Kind) {
-        let [muon_rate, adam_rate, average_rate] = [0, 1, 2].map(|index| rates.select(0, index));
+        let [muon_rate, adam_rate, decay, average_rate] =
+            [0, 1, 2, 3].map(|index| rates.select(0, index));
         for (buffer, gradient) in gradient.buffers.iter().enumerate() {
             let mut weights = self.weights.buffers[buffer].detach();
+            let decayed = &weights * &decay;
             weights -= match buffer < self.weights.layout.stacks() {
-                true => self.muon(buffer, &weights, gradient, settings, kind) * &muon_rate,
-                false => self.adam(buffer, &weights, gradient, settings) * &adam_rate,
+                true => (self.muon(buffer, gradient, settings, kind) + decayed) * &muon_rate,
+                false => self.adam(buffer, gradient, &decayed) * &adam_rate,
             };
             drop(self.average.buffers[buffer].lerp_tensor_(&weights, &average_rate));
         }
     }
 
-    /// The update of a stack of convolutions, at a rate of 1.
+    /// The update of a stack of convolutions, at a rate of 1 and without the weight decay.
     fn muon(
         &mut self,
         buffer: usize,
-        weights: &Tensor,
         gradient: &Tensor,
         settings: &Settings,
         kind: Kind,
@@ -120,17 +125,11 @@ impl Optimiser {
         let mut ahead = gradient.lerp(momentum, settings.momentum);
         centre(&mut ahead);
         let size = MUON_SIZE / (self.weights.layout.layers().depth() as f64).powf(0.25);
-        orthogonalise(&ahead, kind) * size + weights * settings.weight_decay
+        orthogonalise(&ahead, kind) * size
     }
 
-    /// The update of the flat buffer, at a rate of 1.
-    fn adam(
-        &mut self,
-        buffer: usize,
-        weights: &Tensor,
-        gradient: &Tensor,
-        settings: &Settings,
-    ) -> Tensor {
+    /// The update of the flat buffer, at a rate of 1. `decayed` is what the weight decay adds to it.
+    fn adam(&mut self, buffer: usize, gradient: &Tensor, decayed: &Tensor) -> Tensor {
         let mean = self.mean.buffers[buffer].lerp_(gradient, 1.0 - ADAM_BETAS.0);
         drop(self.variance.lerp_(&gradient.square(), 1.0 - ADAM_BETAS.1));
         let mut update = mean / (self.variance.sqrt() + ADAM_EPSILON);
@@ -143,7 +142,7 @@ impl Optimiser {
             }
         }
         pooled.iter_mut().for_each(centre);
-        update += weights * settings.weight_decay;
+        update += decayed;
         pooled.iter_mut().for_each(|rows| *rows *= POOLED_RATE);
         update
     }
@@ -181,7 +180,7 @@ mod tests {
         slopes["hidden.weight"].iter_mut().for_each(|slope| *slope += 0.1);
         let mut optimiser = Optimiser::new(parameters(&before));
         for step in 0..steps {
-            let rates = Tensor::from_slice(&rates(&settings, step, 1.0));
+            let rates = Tensor::from_slice(&rates(&settings, step, step, 1.0));
             optimiser.step(&parameters(&slopes), &rates, &settings, Kind::Float);
             slopes["blocks.0.first.weight"][..7 * 16].fill(0.0);
         }

@@ -294,12 +294,20 @@ impl Trainer {
         self.settings.learning_rate * self.scale(progress)
     }
 
+    /// The steps that the weights have kept, with those that the inherited rows would have earned.
+    fn age(&self) -> u64 {
+        let Settings { reuse, batch, .. } = self.settings;
+        let earlier = self.inherited.unwrap_or(0) as f64 * reuse / batch as f64;
+        self.steps().saturating_sub(self.counters.undone) + earlier as u64
+    }
+
     fn scale(&self, progress: f64) -> f64 {
         let wanted = self.settings.init_windows * self.window_limits(0).0 as f64;
         let gentleness =
             self.inherited.map_or(1.0, |_| (self.generated() as f64 / wanted).min(1.0));
         self.counters.caution
             * gentleness
+            * schedule::calm(&self.settings, self.age())
             * schedule::rate(
                 &self.settings,
                 self.counters.steps - self.counters.warm_from,
@@ -309,7 +317,8 @@ impl Trainer {
 
     /// Learns from one batch. The window holds a game.
     pub fn step(&mut self, progress: f64) -> Result<()> {
-        let rates = optimiser::rates(&self.settings, self.counters.steps, self.scale(progress));
+        let rates =
+            optimiser::rates(&self.settings, self.steps(), self.age(), self.scale(progress));
         fitting::within_memory(&mut self.learner, &self.boards, |learner| {
             let rng = &mut self.counters.rng;
             let size = self.training.pick_size(rng);

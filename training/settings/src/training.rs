@@ -96,10 +96,14 @@ section! {
         warm_up_steps: u64 = 30, 0 to 1_000_000;
         /// After --init they also rise with the new rows, until those would fill the window this often.
         init_windows: f64 = 2.0, 0 to 1000;
-        /// They fall over this last share of the run's limit.
+        /// After this many steps the rates and the weight decay fall as one over the root of the steps.
+        steady_steps: u64 = 4000, 1 to 1_000_000_000;
+        /// The rates also fall over this last share of the run's limit.
         decay_share: f64 = 0.6, 0 to 1;
         /// The weights that play are a running average over about this many steps.
         average_steps: u64 = 64, 1 to 1_000_000;
+        /// The average spans this share of all the steps, once that is more.
+        average_share: f64 = 0.02, 0 to 1;
         /// Self-play gets new weights after this many steps.
         publish_steps: u64 = 16, 1 to 1_000_000;
         /// The replay window holds every row up to this many.
