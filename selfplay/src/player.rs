@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use crate::Settings;
 use crate::game::{Context, PausedSlot, Slot};
 
-/// A thread's cache holds about two moves' searches for each game, within these bounds.
+/// A search meets positions again from the searches of about this many moves before it.
+const MOVES_RECALLED: usize = 3;
+/// A thread's cache holds those searches for each game, within these bounds.
 const CACHE_BYTES: std::ops::RangeInclusive<usize> = 1 << 20..=1 << 26;
 
 /// A [`SelfPlay`] between two searches.
@@ -45,7 +47,7 @@ impl SelfPlay {
     ) -> SelfPlay {
         let mut rng = Pcg64Mcg::seed_from_u64(seed);
         let entry = board.cell_count() * size_of::<f32>();
-        let wanted = 4 * games * settings.simulations * entry;
+        let wanted = MOVES_RECALLED * games * settings.simulations * entry;
         let entries = wanted.clamp(*CACHE_BYTES.start(), *CACHE_BYTES.end()) / entry;
         let mut context = Context {
             board: Arc::clone(board),
@@ -83,9 +85,11 @@ impl SelfPlay {
         self.slots.iter_mut().for_each(|slot| slot.restart(&mut self.context));
     }
 
-    /// Goes on with newer weights, in the middle of the games.
+    /// Goes on with newer weights, in the middle of the games. The games' last searches stay in the
+    /// cache, since with many boards or many games the weights change about as often as a game moves.
     pub fn replace_network(&mut self, network: Box<dyn Network>) {
-        self.context.oracle.replace_network(network);
+        let recent = MOVES_RECALLED * self.slots.len() * self.context.settings.simulations;
+        self.context.oracle.replace_network(network, recent);
     }
 
     /// Advances every game by one evaluation. Returns the games that ended, and the work done.

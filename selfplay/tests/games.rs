@@ -61,6 +61,24 @@ fn a_seed_fixes_the_games() {
     assert_eq!(play("hex:4", untrained(), SETTINGS, 30), play("hex:4", untrained(), SETTINGS, 30));
 }
 
+#[test]
+fn new_weights_do_not_make_the_games_evaluate_their_last_searches_again() {
+    let board = Board::new("hex:7".parse().unwrap());
+    let search = hexzero_search::Settings { considered: 2, ..hexzero_search::Settings::PUBLISHED };
+    let [kept, replaced] = [false, true].map(|replaces| {
+        let mut player = SelfPlay::new(&board, untrained(), SETTINGS, search, 8, 1);
+        let mut hits = 0;
+        for _ in 0..200 {
+            hits += player.step().unwrap().1.cache_hits;
+            if replaces {
+                player.replace_network(untrained());
+            }
+        }
+        hits
+    });
+    assert!(kept > 100 && replaced * 10 > kept * 9, "{replaced} of {kept}");
+}
+
 /// Thinks that White needs three extra stones for an even game on the cylinder.
 struct Handicapper;
 

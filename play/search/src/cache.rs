@@ -1,49 +1,73 @@
 //! Recent answers of a network. Searches reuse earlier ones through it, since sequential halving
 //! needs a root without visits.
 
-/// A table in which each position has one place, and a newer answer replaces an older one.
+/// The index has this many places for each answer, so that few keys share one.
+const PLACES_EACH: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    key: u64,
+    value: f32,
+    /// The clock when it was put in.
+    time: u64,
+}
+
+/// A ring of answers, in which each new one replaces the oldest.
 pub struct Cache {
     cells: usize,
-    /// Keys and values. Any number can be a key, so it is the value that marks an empty place.
-    entries: Vec<(u64, f32)>,
+    entries: Vec<Entry>,
     logits: Vec<f32>,
-    /// Mixed into the keys. Changing it forgets everything without touching the memory.
-    epoch: u64,
+    /// The entry that is replaced next.
+    next: usize,
+    /// For the low bits of a key, the entry that last had such a key.
+    index: Vec<u32>,
+    /// Goes on by one with each answer that is put in or found.
+    clock: u64,
+    /// The entries up to this time no longer count.
+    forgotten: u64,
 }
 
 impl Cache {
     pub fn new(cells: usize, entries: usize) -> Cache {
-        let entries = entries.next_power_of_two();
+        let entries = entries.max(1);
         Cache {
             cells,
-            entries: vec![(0, f32::NAN); entries],
+            entries: vec![Entry::default(); entries],
             logits: vec![0.0; entries * cells],
-            epoch: 0,
+            next: 0,
+            index: vec![0; (PLACES_EACH * entries).next_power_of_two()],
+            clock: 0,
+            forgotten: 0,
         }
     }
 
-    pub fn forget(&mut self) {
-        self.epoch = self.epoch.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    /// Forgets what was put in before the last `recent` answers, be those new or found again.
+    pub fn forget_but(&mut self, recent: usize) {
+        self.forgotten = self.forgotten.max(self.clock.saturating_sub(recent as u64));
     }
 
     fn place(&self, key: u64) -> usize {
-        key as usize & (self.entries.len() - 1)
+        key as usize & (self.index.len() - 1)
     }
 
     /// The value of a position that is held, whose logits are then copied out.
-    pub fn get(&self, key: u64, logits: &mut [f32]) -> Option<f32> {
-        let place = self.place(key);
-        let (held, value) = self.entries[place];
-        (held == key ^ self.epoch && !value.is_nan()).then(|| {
-            logits.copy_from_slice(&self.logits[place * self.cells..][..self.cells]);
-            value
+    pub fn get(&mut self, key: u64, logits: &mut [f32]) -> Option<f32> {
+        let at = self.index[self.place(key)] as usize;
+        let entry = self.entries[at];
+        (entry.key == key && entry.time > self.forgotten).then(|| {
+            self.clock += 1;
+            logits.copy_from_slice(&self.logits[at * self.cells..][..self.cells]);
+            entry.value
         })
     }
 
     pub fn put(&mut self, key: u64, value: f32, logits: &[f32]) {
-        let place = self.place(key);
-        self.entries[place] = (key ^ self.epoch, value);
-        self.logits[place * self.cells..][..self.cells].copy_from_slice(logits);
+        let (at, place) = (self.next, self.place(key));
+        self.next = (at + 1) % self.entries.len();
+        self.clock += 1;
+        self.index[place] = at as u32;
+        self.entries[at] = Entry { key, value, time: self.clock };
+        self.logits[at * self.cells..][..self.cells].copy_from_slice(logits);
     }
 }
 
@@ -51,17 +75,31 @@ impl Cache {
 mod tests {
     use super::*;
 
+    fn held(cache: &mut Cache) -> Vec<u64> {
+        (0..20).filter(|&key| cache.get(key, &mut [0.0; 2]).is_some()).collect()
+    }
+
     /// The empty board's key is zero.
     #[test]
     fn only_what_was_put_in_since_the_last_forgetting_is_found() {
         let (mut cache, mut logits) = (Cache::new(2, 8), [0.0; 2]);
         for _ in 0..3 {
-            for key in [cache.epoch, 0, 1] {
-                assert_eq!(cache.get(key, &mut logits), None);
-            }
+            assert!(held(&mut cache).is_empty());
             cache.put(0, 0.5, &[1.0, 2.0]);
             assert_eq!((cache.get(0, &mut logits), logits), (Some(0.5), [1.0, 2.0]));
-            cache.forget();
+            cache.forget_but(0);
         }
+    }
+
+    #[test]
+    fn the_newest_answers_are_kept_but_being_found_does_not_keep_one_for_ever() {
+        let mut cache = Cache::new(2, 4);
+        (0..10).for_each(|key| cache.put(key, 0.0, &[0.0; 2]));
+        assert_eq!(held(&mut cache), [6, 7, 8, 9]);
+        // Those four finds count among the recent answers.
+        cache.forget_but(6);
+        assert_eq!(held(&mut cache), [8, 9]);
+        cache.forget_but(6);
+        assert!(held(&mut cache).is_empty());
     }
 }

@@ -50,7 +50,7 @@ impl Oracle {
         Oracle { source, seed, work: Work::default() }
     }
 
-    /// A network, with a cache of about `cache_entries` positions.
+    /// A network, with a cache of `cache_entries` positions.
     pub fn network(
         network: Box<dyn Network>,
         board: &Board,
@@ -66,18 +66,18 @@ impl Oracle {
         }
     }
 
-    /// Moves on to newer weights.
-    pub fn replace_network(&mut self, newer: Box<dyn Network>) {
-        if let Source::Network { network, .. } = &mut self.source {
+    /// Moves on to newer weights. The last `recent` answers of the older ones still serve.
+    pub fn replace_network(&mut self, newer: Box<dyn Network>, recent: usize) {
+        if let Source::Network { network, cache, .. } = &mut self.source {
             *network = newer;
+            cache.forget_but(recent);
         }
-        self.forget();
     }
 
     /// Empties the cache.
     pub fn forget(&mut self) {
         if let Source::Network { cache, .. } = &mut self.source {
-            cache.forget();
+            cache.forget_but(0);
         }
     }
 
