@@ -11,7 +11,8 @@ const BLOCK: usize = 1000;
 const ONE_SIDED: f64 = 0.95;
 const LEAST_DISTINCT: f64 = 0.5;
 /// The value head overfits when, over this many points of the curves, its validation loss is
-/// this many times its training loss, and this much above it.
+/// this many times its training loss, and this much above it. That must happen twice in a row,
+/// because a short window keeps so few games for validation that once is often chance.
 const POINTS: usize = 20;
 const OVERFIT_RATIO: f64 = 1.3;
 const OVERFIT_GAP: f64 = 0.05;
@@ -23,6 +24,7 @@ pub struct Health {
     wins: [usize; 2],
     distinct: HashSet<u64>,
     value_losses: Vec<(f64, f64)>,
+    was_far_above: bool,
     given: HashSet<&'static str>,
     warnings: Vec<String>,
 }
@@ -70,7 +72,8 @@ impl Health {
         let (training, validation): (Vec<f64>, Vec<f64>) = self.value_losses.drain(..).unzip();
         let [training, validation] =
             [training, validation].map(|losses| losses.iter().sum::<f64>() / POINTS as f64);
-        if validation > (OVERFIT_RATIO * training).max(training + OVERFIT_GAP) {
+        let far_above = validation > (OVERFIT_RATIO * training).max(training + OVERFIT_GAP);
+        if std::mem::replace(&mut self.was_far_above, far_above) && far_above {
             let sign = format!(
                 "the value head overfits: its loss is {training:.2} in training and \
                  {validation:.2} on other games"
@@ -104,19 +107,22 @@ mod tests {
         health.take_warnings()
     }
 
-    fn after_losses(training: f64, validation: f64) -> Vec<String> {
-        let values = [("loss/value".into(), training), ("validation/value".into(), validation)];
-        let metrics = Metrics { steps: 0, seconds: 0.0, values: values.into() };
+    fn after_losses(training: f64, validations: [f64; 4]) -> Vec<String> {
         let mut health = Health::default();
-        (0..3 * POINTS).for_each(|_| health.see_metrics(&metrics));
+        for validation in validations {
+            let values = [("loss/value".into(), training), ("validation/value".into(), validation)];
+            let metrics = Metrics { steps: 0, seconds: 0.0, values: values.into() };
+            (0..POINTS).for_each(|_| health.see_metrics(&metrics));
+        }
         health.take_warnings()
     }
 
     #[test]
     fn a_sound_run_gets_no_warning() {
         assert!(after_games(70, 900).is_empty());
-        assert!(after_losses(0.40, 0.45).is_empty());
-        assert!(after_losses(0.02, 0.04).is_empty());
+        assert!(after_losses(0.40, [0.45; 4]).is_empty());
+        assert!(after_losses(0.02, [0.04; 4]).is_empty());
+        assert!(after_losses(0.45, [0.60, 0.50, 0.60, 0.50]).is_empty());
     }
 
     #[test]
@@ -124,7 +130,7 @@ mod tests {
         for (warnings, sign, cure) in [
             (after_games(2, 900), "white won 980", "openings.balance"),
             (after_games(50, 300), "only 300", "stone_share"),
-            (after_losses(0.3, 0.6), "overfits", "trainer.reuse"),
+            (after_losses(0.3, [0.3, 0.6, 0.6, 0.6]), "overfits", "trainer.reuse"),
         ] {
             assert_eq!(warnings.len(), 1, "{warnings:?}");
             assert!(warnings[0].contains(sign) && warnings[0].contains(cure), "{warnings:?}");
