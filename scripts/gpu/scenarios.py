@@ -187,12 +187,13 @@ def failed_allocations(stand_in: StandIn) -> str:
     taken.write_text("22.2")
     at_the_start = start(f"{line} --steps 2").end()
     at_the_start.expect("training goes on with" in at_the_start.said(), "it takes a smaller batch")
-    before = stand_in.status("short")
     worker = start(
         "selfplay --run short --minutes 0.01 --device cuda" + settings("device.batch=16384")
     )
     worker.expect("play goes on in batches of" in worker.end().said(), "self-play does so too")
 
+    # The run's counts include whatever games the worker had the time to finish.
+    before = stand_in.status("short")
     taken.write_text("24")
     full = start(f"{line} --steps 2").end(status=1)
     last = full.said().splitlines()[-1]
