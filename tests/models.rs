@@ -80,13 +80,26 @@ fn the_shipped_nets_are_strong_and_play_by_default() {
 }
 
 #[test]
+fn a_model_records_every_command_that_trained_it() {
+    let folder = Folder::new();
+    folder.run(&format!("train hex:4 --run first --steps 1 {TINY}"));
+    for options in ["--init first --steps 2", "--steps 3", "--steps 3", "--steps 4"] {
+        folder.run(&format!("train hex:4 --run r {options} {TINY}"));
+    }
+    folder.run("export r@latest -o m.safetensors");
+    let made = Model::load(&folder.path("m.safetensors")).unwrap().provenance;
+    let before = made.earlier.iter().map(|run| &run.command).chain(&made.earlier_commands);
+    let steps =
+        before.chain([&made.command]).map(|line| &line.split_once("--steps ").unwrap().1[..1]);
+    assert_eq!(Vec::from_iter(steps), ["1", "2", "3", "4"]);
+}
+
+#[test]
 fn every_command_warns_of_a_board_that_its_net_has_not_trained_on() {
     let folder = trained();
     folder.run(&format!("train hex:5 --init r --run larger --steps 20 {TINY}"));
     folder.run(&format!("train hex:5 --run larger --steps 1 {TINY}"));
     folder.run("export larger@latest -o m.safetensors");
-    let provenance = Model::load(&folder.path("m.safetensors")).unwrap().provenance;
-    assert!(matches!(&provenance.earlier[..], [first] if first.command.contains("hex:4")));
 
     for (size, warnings) in [(3, 1), (4, 0), (5, 0), (6, 1)] {
         let (game, model) = (format!("hex:{size}"), "m.safetensors");

@@ -13,6 +13,9 @@ pub struct Provenance {
     pub program: String,
     /// The command that was training it.
     pub command: String,
+    /// The run's commands before that one, the first of them first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_commands: Vec<String>,
     /// The device and the threads of that command.
     pub hardware: String,
     /// The run's seed.
@@ -38,6 +41,12 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// The run's `earlier_commands` once `next` goes on with it. A repeat of the last adds nothing.
+    pub fn into_commands_before(mut self, next: &str) -> Vec<String> {
+        self.earlier_commands.extend(Some(self.command).filter(|last| last != next));
+        self.earlier_commands
+    }
+
     /// The `earlier` runs of a run that begins with this model.
     pub fn into_lineage(mut self) -> Vec<Provenance> {
         let mut runs = std::mem::take(&mut self.earlier);

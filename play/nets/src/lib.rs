@@ -29,7 +29,8 @@ mod tests {
             let Model { game, provenance, .. } = Model::from_bytes(bytes).unwrap();
             assert!(bytes.len() < 2_000_000 && game.kind().name() == name);
             assert!(provenance.command.contains("train") && provenance.self_play_macs > 0);
-            assert!(provenance.command.contains(&format!("--seed {}", provenance.seed)));
+            let first = provenance.earlier_commands.first().unwrap_or(&provenance.command);
+            assert!(first.contains(&format!("--seed {}", provenance.seed)));
         }
     }
 }

@@ -44,6 +44,9 @@ impl<'a> Writer<'a> {
                 hardware: plan.hardware()?,
                 seed: manifest.seed,
                 sizes: trained.map(Model::sizes),
+                earlier_commands: newest.map_or(Vec::new(), |model| {
+                    model.provenance.into_commands_before(&plan.command)
+                }),
                 earlier: init.map_or(Vec::new(), |model| model.provenance.into_lineage()),
                 ..Provenance::default()
             },
