@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hexzero_model::Model;
 use hexzero_store::Run;
 
 use crate::program::{Folder, TINY, count, source, success, wait_until};
@@ -65,8 +66,12 @@ fn a_run_grows_by_itself_and_exactly_so_across_a_stop() {
 fn a_run_from_another_model_has_that_to_beat_and_learns_gently() {
     let folder = Folder::new();
     let train = "train hex:5 --init shipped:hex --seed 1 --threads 1 --device cpu";
-    let log = folder.log(&format!("{train} --run r --steps 48 --net 9x48"));
-    assert!(log.contains("net 9x48") && log.contains("against the --init model"), "{log}");
+    folder.run("export shipped:hex -o shipped.safetensors");
+    let net = Model::load(&folder.path("shipped.safetensors")).unwrap().weights.architecture;
+    let larger = format!("{}x{}", net.blocks + 1, net.channels + 16);
+    let log = folder.log(&format!("{train} --run r --steps 48 --net {larger}"));
+    assert!(log.contains(&format!("net {larger}")), "{log}");
+    assert!(log.contains("against the --init model"), "{log}");
     assert!(policy(&folder, "r@latest") > policy(&folder, "shipped:hex") - 0.04);
     let (run, manifest) = Run::open(&folder.path("r")).unwrap();
     let last = run.metrics(manifest.checkpoint.unwrap()).unwrap().remove(0);
@@ -80,7 +85,8 @@ fn a_run_from_another_model_has_that_to_beat_and_learns_gently() {
     success(running.signal("INT"));
     assert_eq!(count(&folder.status("stopped"), "promotions"), 0);
     assert!(folder.log("export stopped -o best.onnx").contains("yet to beat its --init model"));
-    folder.refuses(&format!("{train} --run small --net 4x32"), 1, &["8x32", "cannot shrink"]);
+    let refusal = [&net.to_string(), "cannot shrink"];
+    folder.refuses(&format!("{train} --run small --net 4x32"), 1, &refusal);
 }
 
 #[test]

@@ -139,6 +139,18 @@ fn tensorboard_reads_the_curves_of_a_resumed_run() {
 }
 
 #[test]
+fn a_long_run_has_losses_soon_after_it_resumes() {
+    let folder = Folder::new();
+    let quick = "--set trainer.batch=2 --set trainer.publish_steps=4";
+    for steps in [4000, 100] {
+        folder.run(&format!("train hex:3 --run r --steps {steps} {TINY} {quick}"));
+    }
+    let (run, manifest) = Run::open(&folder.path("r")).unwrap();
+    let points = run.metrics(manifest.checkpoint.unwrap()).unwrap();
+    assert!(points.iter().any(|point| (4001..4050).contains(&point.steps)), "{points:?}");
+}
+
+#[test]
 fn a_log_that_is_no_terminal_has_plain_lines() {
     let log = Folder::new().log("train hex:4 --steps 20 --net 1x16");
     assert!(log.starts_with("using ") && log.contains("promoted as @1"), "{log}");

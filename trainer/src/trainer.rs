@@ -339,13 +339,23 @@ impl Trainer {
         guarded(|| self.learner.take_losses())
     }
 
-    /// The losses on one batch from the games that are kept out of training, if there are any.
-    pub fn validate(&mut self) -> Result<Option<Losses>> {
+    /// The mean losses on some batches from the games that are kept out of training, if there are
+    /// any. A batch has only one size of board.
+    pub fn validate(&mut self, batches: u64) -> Result<Option<Losses>> {
         if self.validation.len() == 0 {
             return Ok(None);
         }
-        let seed = self.counters.steps;
-        measure(&mut self.learner, &self.boards, &self.validation, seed, Learner::measure).map(Some)
+        let mut means = [0.0; Losses::COUNT as usize];
+        for batch in 0..batches {
+            let (seed, window) = (self.steps() ^ batch << 48, &self.validation);
+            let Losses { policy, value, reply, ownership } =
+                measure(&mut self.learner, &self.boards, window, seed, Learner::measure)?;
+            for (mean, loss) in means.iter_mut().zip([policy, value, reply, ownership]) {
+                *mean += loss / batches as f64;
+            }
+        }
+        let [policy, value, reply, ownership] = means;
+        Ok(Some(Losses { policy, value, reply, ownership }))
     }
 
     /// The weights to play with: the running average.

@@ -27,7 +27,7 @@ mod tests {
     fn each_net_is_small_and_says_how_it_was_made() {
         for (name, bytes) in NETS {
             let Model { game, provenance, .. } = Model::from_bytes(bytes).unwrap();
-            assert!(bytes.len() < 2_000_000 && game.kind().name() == name);
+            assert!(bytes.len() < 4_000_000 && game.kind().name() == name);
             assert!(provenance.command.contains("train") && provenance.self_play_macs > 0);
             let first = provenance.earlier_commands.first().unwrap_or(&provenance.command);
             assert!(first.contains(&format!("--seed {}", provenance.seed)));

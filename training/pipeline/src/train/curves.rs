@@ -11,17 +11,29 @@ use super::Done;
 /// The steps between two points: a share of all the steps, within bounds.
 const GAP_SHARE: u64 = 50;
 const GAP_STEPS: (u64, u64) = (32, 2000);
+/// Validation takes one batch for this many steps of the gap, which keeps its cost small.
+const VALIDATION_STEPS: u64 = 64;
+
+fn gap(steps: u64) -> u64 {
+    (steps / GAP_SHARE).clamp(GAP_STEPS.0, GAP_STEPS.1)
+}
+
+/// The step at which a command's first point is due. It has no losses to show until then.
+pub fn first_point(steps: u64) -> u64 {
+    steps + GAP_STEPS.0
+}
 
 /// The step at which a point is next due.
 pub fn next_point(steps: u64) -> u64 {
-    steps + (steps / GAP_SHARE).clamp(GAP_STEPS.0, GAP_STEPS.1)
+    steps + gap(steps)
 }
 
 /// A point for the steps since the last one, if there were any.
 pub fn point(trainer: &mut Trainer, done: Done, progress: f64) -> Result<Option<Metrics>> {
     let Some(training) = trainer.take_losses()? else { return Ok(None) };
+    let validation = trainer.validate(gap(done.steps).div_ceil(VALIDATION_STEPS))?;
     let mut values = BTreeMap::new();
-    for (group, losses) in [("loss", Some(training)), ("validation", trainer.validate()?)] {
+    for (group, losses) in [("loss", Some(training)), ("validation", validation)] {
         if let Some(Losses { policy, value, reply, ownership }) = losses {
             let named =
                 [("policy", policy), ("value", value), ("reply", reply), ("ownership", ownership)];

@@ -84,7 +84,7 @@ impl<'a> TrainerRole<'a> {
                 && channels.weights.is_some(),
             unsaved: None,
             checkpoints: CheckpointTimer::new(plan.settings.store),
-            next_point: curves::next_point(tally.steps),
+            next_point: curves::first_point(tally.steps),
             next_stage: None,
             threads: 0,
             context,
