@@ -101,6 +101,8 @@ pub struct Evaluator {
     challenger_steps: u64,
     /// The models whose files are known to be lost.
     lost: Vec<usize>,
+    /// The evaluations of earlier commands that do not count against the allowance.
+    forgiven: u64,
 }
 
 impl Evaluator {
@@ -113,7 +115,19 @@ impl Evaluator {
         seed: u64,
     ) -> Evaluator {
         let challenger_steps = ladder.models.last().map_or(0, |model| model.steps);
-        Evaluator { arena, settings, ladder, outsiders, seed, challenger_steps, lost: Vec::new() }
+        let (lost, forgiven) = (Vec::new(), 0);
+        Evaluator { arena, settings, ladder, outsiders, seed, challenger_steps, lost, forgiven }
+    }
+
+    /// The same in a run whose self-play has already made this many evaluations. What its matches
+    /// spent under a larger share is no debt, or there would be no more matches for a long time.
+    pub fn resumed_at(self, self_play: u64) -> Evaluator {
+        let earned = (self.settings.share * self_play as f64) as u64;
+        Evaluator { forgiven: self.ladder.evaluations.saturating_sub(earned), ..self }
+    }
+
+    fn spent(&self) -> u64 {
+        self.ladder.evaluations - self.forgiven
     }
 
     /// The promoted models and their ratings.
@@ -134,7 +148,7 @@ impl Evaluator {
     fn allowance(&self, self_play: u64, moment: Moment) -> u64 {
         let share =
             self.settings.share * if moment == Moment::Running { 1.0 - LAST_SHARE } else { 1.0 };
-        ((share * self_play as f64) as u64).saturating_sub(self.ladder.evaluations)
+        ((share * self_play as f64) as u64).saturating_sub(self.spent())
     }
 
     /// The terms for the next challenge.
@@ -145,7 +159,7 @@ impl Evaluator {
         Terms {
             steps: self.challenger_steps + gap,
             share: self.settings.share * (1.0 - LAST_SHARE),
-            evaluations: self.ladder.evaluations + cost,
+            evaluations: self.spent() + cost,
         }
     }
 

@@ -33,6 +33,17 @@ fn untrained() -> Weights {
     Weights::random("1x16".parse().unwrap(), 1)
 }
 
+fn arena() -> Arena {
+    Arena {
+        board: Board::new(game()),
+        backend: Arc::new(Kernel::Auto),
+        search: hexzero_search::Settings::PUBLISHED,
+        pace: Pace::Visits(SETTINGS.visits),
+        openings: Openings::Balanced,
+        threads: 1,
+    }
+}
+
 /// A challenge with more evaluations than its matches can use.
 fn occasion(moment: Moment) -> Occasion<'static> {
     Occasion {
@@ -63,17 +74,9 @@ fn challenge_of(
     outsiders: Outsiders,
     occasion: Occasion,
 ) -> (Verdict, Ladder) {
-    let arena = Arena {
-        board: Board::new(game()),
-        backend: Arc::new(Kernel::Auto),
-        search: hexzero_search::Settings::PUBLISHED,
-        pace: Pace::Visits(SETTINGS.visits),
-        openings: Openings::Balanced,
-        threads: 1,
-    };
     let models = vec![Promotion { steps: 1, ..Promotion::default() }; promoted.len()];
     let mut evaluator =
-        Evaluator::new(arena, SETTINGS, Ladder { models, ..Ladder::default() }, outsiders, 1);
+        Evaluator::new(arena(), SETTINGS, Ladder { models, ..Ladder::default() }, outsiders, 1);
     let load = |number: usize| Ok(promoted[number - 1].clone());
     let verdict = evaluator.challenge(&Arc::new(challenger), occasion, &load).unwrap();
     (verdict, evaluator.ladder().clone())
@@ -87,6 +90,19 @@ fn stronger_weights_are_promoted_and_rated_higher() {
     let [old, new] = &ladder.models[..] else { panic!("{ladder:?}") };
     assert_eq!(new.steps, STEPS);
     assert!(new.rating.unwrap() > old.rating.unwrap() + 100.0, "{ladder:?}");
+}
+
+#[test]
+fn a_share_that_was_lowered_pays_for_matches_from_the_new_self_play() {
+    // The matches have had as many evaluations as self-play, which then makes as many again.
+    let (before, none) = (1_000_000, Outsiders::default());
+    let ladder = Ladder { evaluations: before, ..Ladder::default() };
+    let mut evaluator = Evaluator::new(arena(), SETTINGS, ladder, none, 1).resumed_at(before);
+    assert!(evaluator.terms().are_met(STEPS, 2 * before));
+    let occasion = Occasion { self_play: 2 * before, ..occasion(Moment::Finished) };
+    evaluator.challenge(&Arc::new(trained()), occasion, &|_| Ok(None)).unwrap();
+    let rated: u64 = evaluator.ladder().matches[0].pairs.iter().sum();
+    assert_eq!(rated, SETTINGS.rating_pairs);
 }
 
 #[test]

@@ -72,6 +72,7 @@ pub fn run(context: Context) -> Result<Option<Stage>> {
     let gate = GateRole::new(
         context,
         backend,
+        tally.evaluations,
         gate::Channels {
             candidates: candidates_in,
             receipts: receipts_in,

@@ -50,9 +50,11 @@ pub struct GateRole<'a> {
 }
 
 impl<'a> GateRole<'a> {
+    /// `self_play` is the run's evaluations so far.
     pub fn new(
         context: Context<'a>,
         backend: Arc<dyn Backend>,
+        self_play: u64,
         channels: Channels<'a>,
     ) -> Result<GateRole<'a>> {
         let plan = context.plan;
@@ -77,7 +79,8 @@ impl<'a> GateRole<'a> {
         ]
         .map(|model| Some(Arc::new(model?.weights)));
         let outsiders = Outsiders { shipped, init };
-        let evaluator = Evaluator::new(arena, plan.settings.evaluator, ladder, outsiders, seed);
+        let evaluator = Evaluator::new(arena, plan.settings.evaluator, ladder, outsiders, seed)
+            .resumed_at(self_play);
         channels.terms.send(evaluator.terms())?;
         Ok(GateRole { context, channels, evaluator })
     }
