@@ -47,11 +47,11 @@ def arguments() -> argparse.Namespace:
     return options
 
 
-def programs(options: argparse.Namespace) -> Hexzero:
+def programs(options: argparse.Namespace, scratch: Path) -> Hexzero:
     if options.programs:
         return Hexzero(options.programs.absolute())
     if pack.PROGRAMS.exists():
-        return Hexzero(pack.PROGRAMS)
+        return Hexzero(pack.unpack(scratch / "programs"))
     build = [str(REPOSITORY / "scripts/hexzero"), "--version"]
     if subprocess.call(build, stdout=subprocess.DEVNULL) != 0:
         raise MeasureError("hexzero could not be built")
@@ -78,14 +78,13 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _frame: sys.exit(128 + number))
     try:
-        hexzero = programs(options)
-        if options.pack:
-            megabytes = pack.make(hexzero.folder, options.pack)
-            print(
-                f"Packed {megabytes:.0f} MB. Run {options.pack / 'gpu-check'} beside PyTorch 2.11."
-            )
-            return
         with tempfile.TemporaryDirectory() as scratch:
+            hexzero = programs(options, Path(scratch))
+            if options.pack:
+                megabytes = pack.make(hexzero.folder, options.pack)
+                start = options.pack / "gpu-check"
+                print(f"Packed {megabytes:.0f} MB. Run {start} beside PyTorch 2.11.")
+                return
             passed = check(options, hexzero, Path(scratch))
     except (MeasureError, SetupError, OSError) as error:
         sys.exit(f"gpu-check: {error}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ from measure.program import REPOSITORY, MeasureError
 from setup import packaging
 
 PROGRAMS = REPOSITORY / "scripts/bin"
-"""Where the programs are, if this is a packed folder."""
+"""Where the programs are, if this is a packed folder. They are compressed: each holds the nets."""
 
 MOST_MEGABYTES = 45
 FILES = [
@@ -38,11 +39,25 @@ def make(built: Path, folder: Path) -> float:
     for source, copy in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, copy)
-    if subprocess.call(["strip", *programs.iterdir()]) != 0:
-        raise MeasureError("strip could not make the programs smaller")
+    for name in packaging.PROGRAMS:
+        program, compressed = programs / name, programs / f"{name}.gz"
+        if subprocess.call(["strip", program]) != 0:
+            raise MeasureError("strip could not make the programs smaller")
+        compressed.write_bytes(gzip.compress(program.read_bytes(), compresslevel=6))
+        program.unlink()
+        copies[built / name] = compressed
     (folder / "gpu-check").write_text(START)
     (folder / "gpu-check").chmod(0o755)
     megabytes = sum(copy.stat().st_size for copy in copies.values()) / 1e6
     if megabytes >= MOST_MEGABYTES:
         raise MeasureError(f"{folder} takes {megabytes:.0f} MB, and its limit is {MOST_MEGABYTES}")
     return megabytes
+
+
+def unpack(folder: Path) -> Path:
+    """Makes `folder`, with the programs of the packed folder that this is."""
+    folder.mkdir()
+    for name in packaging.PROGRAMS:
+        (folder / name).write_bytes(gzip.decompress((PROGRAMS / f"{name}.gz").read_bytes()))
+        (folder / name).chmod(0o755)
+    return folder

@@ -41,7 +41,7 @@ def figures(home):
 
 
 def test_the_packed_check_passes_on_the_cpu_in_an_empty_home(packed, tmp_path):
-    assert sum(path.stat().st_size for path in packed.rglob("*")) < 50e6
+    assert sum(path.stat().st_size for path in packed.rglob("*")) < 45e6
     finished = check(packed, tmp_path, bare(tmp_path, LIBTORCH=str(LIBTORCH)))
     assert finished.stdout.endswith("All checks passed.\n"), finished.stdout + finished.stderr
     assert sum("largest error" in row["name"] for row in figures(tmp_path)) == 5
