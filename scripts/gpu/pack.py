@@ -33,22 +33,22 @@ def make(built: Path, folder: Path) -> float:
     if folder.exists() and any(folder.iterdir()) and not programs.exists():
         raise MeasureError(f"{folder} holds other files: name a new or an empty folder")
     programs.mkdir(parents=True, exist_ok=True)
-    copies = {built / name: programs / name for name in packaging.PROGRAMS}
-    for path in (path for pattern in FILES for path in REPOSITORY.glob(pattern)):
-        copies[path] = folder / path.relative_to(REPOSITORY)
-    for source, copy in copies.items():
+    copies = []
+    for source in (path for pattern in FILES for path in REPOSITORY.glob(pattern)):
+        copy = folder / source.relative_to(REPOSITORY)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, copy)
+        copies.append(copy)
     for name in packaging.PROGRAMS:
-        program, compressed = programs / name, programs / f"{name}.gz"
-        if subprocess.call(["strip", program]) != 0:
+        stripped, compressed = programs / name, programs / f"{name}.gz"
+        if subprocess.call(["strip", built / name, "-o", stripped]) != 0:
             raise MeasureError("strip could not make the programs smaller")
-        compressed.write_bytes(gzip.compress(program.read_bytes(), compresslevel=6))
-        program.unlink()
-        copies[built / name] = compressed
+        compressed.write_bytes(gzip.compress(stripped.read_bytes(), compresslevel=6))
+        stripped.unlink()
+        copies.append(compressed)
     (folder / "gpu-check").write_text(START)
     (folder / "gpu-check").chmod(0o755)
-    megabytes = sum(copy.stat().st_size for copy in copies.values()) / 1e6
+    megabytes = sum(copy.stat().st_size for copy in copies) / 1e6
     if megabytes >= MOST_MEGABYTES:
         raise MeasureError(f"{folder} takes {megabytes:.0f} MB, and its limit is {MOST_MEGABYTES}")
     return megabytes
