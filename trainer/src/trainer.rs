@@ -163,12 +163,10 @@ impl Trainer {
         if self.training.len() == 0 {
             return Ok(None);
         }
-        let (batches, mut sums) =
-            (EXAMINED_ROWS.div_ceil(self.batch()), [Finding { loss: 0.0, is_dead: true }; 2]);
-        for batch in 0..batches as u64 {
-            let seed = !self.steps() ^ batch << 48;
-            let found =
-                measure(&mut self.learner, &self.boards, &self.training, seed, Learner::examine)?;
+        let (batches, seed) = (EXAMINED_ROWS.div_ceil(self.batch()) as u64, !self.steps());
+        let Trainer { learner, boards, training, .. } = self;
+        let mut sums = [Finding { loss: 0.0, is_dead: true }; 2];
+        for found in measure(learner, boards, training, seed, batches, Learner::examine)? {
             for (sum, found) in sums.iter_mut().zip(found) {
                 sum.loss += found.loss / batches as f64;
                 sum.is_dead &= found.is_dead;
@@ -345,17 +343,15 @@ impl Trainer {
         if self.validation.len() == 0 {
             return Ok(None);
         }
-        let mut means = [0.0; Losses::COUNT as usize];
-        for batch in 0..batches {
-            let (seed, window) = (self.steps() ^ batch << 48, &self.validation);
-            let Losses { policy, value, reply, ownership } =
-                measure(&mut self.learner, &self.boards, window, seed, Learner::measure)?;
-            for (mean, loss) in means.iter_mut().zip([policy, value, reply, ownership]) {
-                *mean += loss / batches as f64;
-            }
-        }
-        let [policy, value, reply, ownership] = means;
-        Ok(Some(Losses { policy, value, reply, ownership }))
+        let (seed, Trainer { learner, boards, validation, .. }) = (self.steps(), self);
+        let found = measure(learner, boards, validation, seed, batches, Learner::measure)?;
+        let mean = |loss: fn(&Losses) -> f64| found.iter().map(loss).sum::<f64>() / batches as f64;
+        Ok(Some(Losses {
+            policy: mean(|losses| losses.policy),
+            value: mean(|losses| losses.value),
+            reply: mean(|losses| losses.reply),
+            ownership: mean(|losses| losses.ownership),
+        }))
     }
 
     /// The weights to play with: the running average.
@@ -372,21 +368,25 @@ impl Trainer {
     }
 }
 
-/// Looks at one batch of a window without learning from it. The batch has a seed of its own, so
+/// Looks at some batches of a window without learning from them. Each has a seed of its own, so
 /// that how often this is called changes nothing else.
 fn measure<T>(
     learner: &mut Learner,
     boards: &[Arc<Board>],
     window: &Window,
     seed: u64,
+    batches: u64,
     look: fn(&Learner) -> T,
-) -> Result<T> {
-    fitting::within_memory(learner, boards, |learner| {
-        let rng = &mut Pcg64Mcg::seed_from_u64(seed);
-        let size = window.pick_size(rng);
-        learner.load(size, [0.0; optimiser::RATES], |grids, values| {
-            window.sample(size, &boards[size], rng, grids, values)
-        })?;
-        Ok(look(learner))
-    })
+) -> Result<Vec<T>> {
+    let look_at = |batch: u64| {
+        fitting::within_memory(learner, boards, |learner| {
+            let rng = &mut Pcg64Mcg::seed_from_u64(seed ^ batch << 48);
+            let size = window.pick_size(rng);
+            learner.load(size, [0.0; optimiser::RATES], |grids, values| {
+                window.sample(size, &boards[size], rng, grids, values)
+            })?;
+            Ok(look(learner))
+        })
+    };
+    (0..batches).map(look_at).collect()
 }

@@ -106,24 +106,21 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// Goes on with a ladder, which may be empty.
+    /// Goes on with a ladder, which may be empty, in a run whose self-play has made `self_play`
+    /// evaluations. What its matches spent under a larger share is no debt, or there would be no
+    /// more matches for a long time.
     pub fn new(
         arena: Arena,
         settings: Settings,
         ladder: Ladder,
         outsiders: Outsiders,
         seed: u64,
+        self_play: u64,
     ) -> Evaluator {
         let challenger_steps = ladder.models.last().map_or(0, |model| model.steps);
-        let (lost, forgiven) = (Vec::new(), 0);
+        let earned = (settings.share * self_play as f64) as u64;
+        let (lost, forgiven) = (Vec::new(), ladder.evaluations.saturating_sub(earned));
         Evaluator { arena, settings, ladder, outsiders, seed, challenger_steps, lost, forgiven }
-    }
-
-    /// The same in a run whose self-play has already made this many evaluations. What its matches
-    /// spent under a larger share is no debt, or there would be no more matches for a long time.
-    pub fn resumed_at(self, self_play: u64) -> Evaluator {
-        let earned = (self.settings.share * self_play as f64) as u64;
-        Evaluator { forgiven: self.ladder.evaluations.saturating_sub(earned), ..self }
     }
 
     fn spent(&self) -> u64 {

@@ -76,7 +76,7 @@ fn challenge_of(
 ) -> (Verdict, Ladder) {
     let models = vec![Promotion { steps: 1, ..Promotion::default() }; promoted.len()];
     let mut evaluator =
-        Evaluator::new(arena(), SETTINGS, Ladder { models, ..Ladder::default() }, outsiders, 1);
+        Evaluator::new(arena(), SETTINGS, Ladder { models, ..Ladder::default() }, outsiders, 1, 0);
     let load = |number: usize| Ok(promoted[number - 1].clone());
     let verdict = evaluator.challenge(&Arc::new(challenger), occasion, &load).unwrap();
     (verdict, evaluator.ladder().clone())
@@ -97,7 +97,7 @@ fn a_share_that_was_lowered_pays_for_matches_from_the_new_self_play() {
     // The matches have had as many evaluations as self-play, which then makes as many again.
     let (before, none) = (1_000_000, Outsiders::default());
     let ladder = Ladder { evaluations: before, ..Ladder::default() };
-    let mut evaluator = Evaluator::new(arena(), SETTINGS, ladder, none, 1).resumed_at(before);
+    let mut evaluator = Evaluator::new(arena(), SETTINGS, ladder, none, 1, before);
     assert!(evaluator.terms().are_met(STEPS, 2 * before));
     let occasion = Occasion { self_play: 2 * before, ..occasion(Moment::Finished) };
     evaluator.challenge(&Arc::new(trained()), occasion, &|_| Ok(None)).unwrap();

@@ -79,8 +79,8 @@ impl<'a> GateRole<'a> {
         ]
         .map(|model| Some(Arc::new(model?.weights)));
         let outsiders = Outsiders { shipped, init };
-        let evaluator = Evaluator::new(arena, plan.settings.evaluator, ladder, outsiders, seed)
-            .resumed_at(self_play);
+        let evaluator =
+            Evaluator::new(arena, plan.settings.evaluator, ladder, outsiders, seed, self_play);
         channels.terms.send(evaluator.terms())?;
         Ok(GateRole { context, channels, evaluator })
     }
