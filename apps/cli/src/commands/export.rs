@@ -23,6 +23,6 @@ pub fn run(Export { model, output, half }: &Export) -> Result<()> {
         models::load(model)?.context("none has no network to export: name a run or a file")?;
     files::write(output, encode(&model)?)?;
     let (net, game) = (model.weights.architecture, model.game);
-    report::say(format!("wrote {}: a {net} net trained on {game}", output.display()));
+    report::say(format!("wrote {}: a net of {net}, trained on {game}", output.display()));
     Ok(())
 }

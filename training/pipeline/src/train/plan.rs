@@ -240,7 +240,7 @@ fn initial_model(game: Game, settings: &Settings, front: &dyn FrontEnd) -> Resul
         .context("`none` has no weights to start from: leave --init out")?;
     let shape = model.weights.architecture;
     if let Some(net) = settings.net.chosen().filter(|net| !net.holds(shape)) {
-        bail!("{name} is a {shape} net, which cannot shrink to {net}: leave --net out");
+        bail!("{name} is a net of {shape}, which cannot shrink to {net}: leave --net out");
     }
     Ok(Some(model))
 }
