@@ -22,6 +22,7 @@ pub struct NativeGradient {
     grid: Grid,
     /// The weight of each loss of one row.
     weights: [f32; 4],
+    activation_weight: f32,
     workers: Vec<Backward>,
     gradient: Weights,
 }
@@ -39,6 +40,7 @@ impl NativeGradient {
             kernel,
             grid,
             weights: loss::weights(settings).map(|weight| weight / settings.batch as f32),
+            activation_weight: (settings.activation_weight / settings.batch as f64) as f32,
             workers: Vec::new(),
             gradient: Weights::zeros_for(&layers.with_heads(CELL_HEADS)),
         })
@@ -59,7 +61,7 @@ impl NativeGradient {
             let layers = &self.gradient.layers;
             self.workers.push(Backward::new(self.kernel, layers, CELL_HEADS, self.grid)?);
         }
-        let net = Trainable::new(&parameters.to_weights_with_heads());
+        let net = Trainable::new(&parameters.to_weights_with_heads(), self.activation_weight);
         let rows: Vec<&[u8]> = grids.chunks(GRIDS * area).collect();
         let inputs: Vec<&[u8]> = rows.iter().map(|row| &row[..POLICY * area]).collect();
 
@@ -153,14 +155,14 @@ fn ownership(input: &[u8], target: &[u8], weight: f32, outputs: &mut [f32]) -> f
 #[cfg(test)]
 mod tests {
     use hexzero_games::Board;
-    use hexzero_libtorch::{Device, Features};
-    use hexzero_model::Role;
+    use hexzero_libtorch::{Device, Features, Forward};
+    use hexzero_model::{Batch, Role};
     use rand::{Rng, SeedableRng};
     use rand_pcg::Pcg64Mcg;
 
     use super::*;
     use crate::learner::Learner;
-    use crate::optimiser::RATES;
+    use crate::optimiser::{RATES, rates};
     use crate::start_up::make_up;
 
     /// Rounding turns a few rectifiers on or off, and moves a few maxima. In the sum over this many
@@ -172,7 +174,12 @@ mod tests {
     }
 
     /// The sums of the gradients and of the losses, for made-up targets on random positions.
-    fn gradient(game: &str, net: &str, features: Features, threads: usize) -> (Weights, Tensor) {
+    fn gradient(
+        (game, net): (&str, &str),
+        settings: Settings,
+        features: Features,
+        threads: usize,
+    ) -> (Weights, Tensor) {
         let board = Board::new(game.parse().unwrap());
         let rng = &mut Pcg64Mcg::seed_from_u64(1);
         let untrained = Weights::random(net.parse().unwrap(), 2);
@@ -186,7 +193,7 @@ mod tests {
         let variants = (0..VARIANTS).map(|seed| {
             let mut weights = weights.clone();
             weights.tensors.iter_mut().flatten().for_each(|w| *w *= rng.random_range(0.85..1.15));
-            let mut learner = Learner::new(&device, &weights, &[board.grid()], settings()).unwrap();
+            let mut learner = Learner::new(&device, &weights, &[board.grid()], settings).unwrap();
             learner.set_threads(threads);
             let fill = |grids: &mut [u8], values: &mut [f32]| make_up(&board, 3, grids, values);
             learner.load(0, [0.0; RATES], fill).unwrap();
@@ -216,12 +223,12 @@ mod tests {
             ("hex:4", "1x144", 1),
         ];
         for (game, net, threads) in cases {
-            let (exact, exact_losses) = gradient(game, net, Features::NONE, 1);
+            let (exact, exact_losses) = gradient((game, net), settings(), Features::NONE, 1);
             for kernel in
                 Kernel::available().into_iter().filter(|&kernel| kernel != Kernel::Portable)
             {
                 let features = Features { int8_gradients: true, kernel, ..Features::NONE };
-                let (found, losses) = gradient(game, net, features, threads);
+                let (found, losses) = gradient((game, net), settings(), features, threads);
                 assert!(
                     losses.allclose(&exact_losses, 0.01, 0.0, false),
                     "{losses} {exact_losses}"
@@ -240,5 +247,47 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn both_gradients_hold_the_activations_back_alike() {
+        // This term then outweighs the rest. The board has holes, and the last group is short.
+        let (case, settings) =
+            (("y:6", "2x16"), Settings { activation_weight: 100.0, ..settings() });
+        let [exact, found] = [false, true].map(|int8_gradients| {
+            gradient(case, settings, Features { int8_gradients, ..Features::NONE }, 1).0
+        });
+        let error = distance(&found["stem.weight"], &exact["stem.weight"]);
+        assert!(error < 0.03, "{error}");
+    }
+
+    /// The root mean square of a swollen net's trunk, after it has learned from made-up rows.
+    fn trunk_after(steps: u64, settings: Settings) -> f64 {
+        let (board, device) = (Board::new("hex:5".parse().unwrap()), Device::cpu());
+        let mut weights = Weights::random("3x16".parse().unwrap(), 1);
+        for (name, gain) in
+            [("stem.weight", 20.0), ("policy.weight", 0.05), ("hidden.weight", 0.05)]
+        {
+            weights[name].iter_mut().for_each(|weight| *weight *= gain);
+        }
+        let mut learner = Learner::new(&device, &weights, &[board.grid()], settings).unwrap();
+        for step in 0..steps {
+            let fill = |grids: &mut [u8], values: &mut [f32]| make_up(&board, step, grids, values);
+            learner.load(0, rates(&settings, step, step, 0.2), fill).unwrap();
+            learner.learn(step).unwrap();
+        }
+        let learned = learner.optimiser().unwrap().weights.prepared(device.training_kind());
+        let inputs = Tensor::from_slice(&Batch::random(&board, 16, 1).inputs).view([16, -1]);
+        let outputs =
+            Forward::for_training(&weights.layers, board.grid(), &device).run(&learned, &inputs);
+        outputs.trunk.square().mean(tch::Kind::Float).double_value(&[]).sqrt()
+    }
+
+    #[test]
+    fn a_swollen_net_comes_back_down() {
+        let before = trunk_after(0, settings());
+        let free = trunk_after(200, Settings { activation_weight: 0.0, ..settings() });
+        let held = trunk_after(200, settings());
+        assert!(before > 10.0 && held < 0.5 * free.min(before), "{before}, then {free} or {held}");
     }
 }

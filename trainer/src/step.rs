@@ -68,8 +68,11 @@ impl Step {
 
     /// The gradient and the losses, from libtorch.
     pub fn gradient(&self, workspace: &Workspace) -> (Parameters, Tensor) {
-        let losses = self.losses(workspace);
-        let total = (&losses * &self.loss_weights).sum(None);
+        let outputs = self.outputs(&self.optimiser.weights, workspace);
+        let losses = self.losses_of(&outputs, workspace);
+        let size = outputs.trunk.square().mean(Kind::Float);
+        let total =
+            (&losses * &self.loss_weights).sum(None) + size * self.settings.activation_weight;
         let Parameters { layout, buffers } = &self.optimiser.weights;
         let buffers = Tensor::run_backward(&[total], buffers, false, false);
         (Parameters { layout: layout.clone(), buffers }, losses.detach())

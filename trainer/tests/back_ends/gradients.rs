@@ -125,7 +125,7 @@ fn by_int8(
         cells[..area].copy_from_slice(&factors[position * area..][..area]);
         *value = 1.0 - value.tanh().powi(2);
     };
-    backward.run(&Trainable::new(&with_heads), &inputs, &mut loss, seed);
+    backward.run(&Trainable::new(&with_heads, 0.0), &inputs, &mut loss, seed);
     backward.take(&mut with_heads);
     with_heads
 }

@@ -123,6 +123,9 @@ section! {
         reply_weight: f64 = 0.15, 0 to 100;
         /// The weight of the loss on who gets each empty cell.
         ownership_weight: f64 = 0.5, 0 to 100;
+        /// The weight of the loss on the mean square of the last block's output, which would
+        /// otherwise swell in a long run.
+        activation_weight: f64 = 0.001, 0 to 100;
     }
 }
 

@@ -7,12 +7,14 @@ use tch::{Kind, Tensor};
 
 use crate::{CELL_HEADS, Device, Layout, fused};
 
-/// What the network computes, in f32.
+/// What the network computes.
 pub struct Outputs {
-    /// `[batch][head][square]`. The first head is the policy's logits.
+    /// `[batch][head][square]`, in f32. The first head is the policy's logits.
     pub cells: Tensor,
-    /// `[batch]`, before its tanh.
+    /// `[batch]`, in f32 and before its tanh.
     pub value: Tensor,
+    /// The cells that the policy reads, in the precision of the pass.
+    pub trunk: Tensor,
 }
 
 /// The forward pass for one list of layers and one grid.
@@ -77,6 +79,7 @@ impl Forward {
         let planes = self.planes(inputs);
         let mask = self.grid.has_holes.then(|| Mask::of(&planes));
         let (mask, mut given, mut answers) = (mask.as_ref(), Vec::<Option<Tensor>>::new(), [0; 2]);
+        let mut trunk = None;
         for (index, layer) in layers.iter().enumerate() {
             let own = &tensors[layers.tensors_of(index)];
             let read =
@@ -90,7 +93,7 @@ impl Forward {
                 LayerKind::Linear { input, rectified: false, .. } => linear(own, read(input)),
                 LayerKind::Linear { input, .. } => linear(own, read(input)).relu(),
                 LayerKind::Policy { input } => {
-                    answers[0] = index;
+                    (answers[0], trunk) = (index, Some(read(input).shallow_clone()));
                     policy(own, read(input))
                 }
                 LayerKind::Value { input } => {
@@ -105,7 +108,7 @@ impl Forward {
             }
         }
         let [cells, value] = answers.map(|at| given[at].take().expect("no layer reads an answer"));
-        Outputs { cells, value }
+        Outputs { cells, value, trunk: trunk.expect("there is a policy") }
     }
 
     /// The bytes that the stem reads, as cells with a channel for each bit.

@@ -47,11 +47,13 @@ enum Reversed {
 pub struct Trainable {
     packed: Packed,
     reversed: Vec<Reversed>,
+    activation_weight: f32,
 }
 
 impl Trainable {
-    /// Packs weights whose policy has an output for each head.
-    pub fn new(weights: &Weights) -> Trainable {
+    /// Packs weights whose policy has an output for each head. Each position's loss gains
+    /// `activation_weight` times the mean square of what the policy reads, over the whole grid.
+    pub fn new(weights: &Weights, activation_weight: f32) -> Trainable {
         let reverse = |index: usize| match weights.layers[index].kind {
             Kind::Convolution { .. } => {
                 Reversed::Convolution(Convolution::reversed(weights.affine(index)))
@@ -60,7 +62,7 @@ impl Trainable {
             _ => Reversed::Nothing,
         };
         let reversed = (0..weights.layers.len()).map(reverse).collect();
-        Trainable { packed: Packed::new(weights), reversed }
+        Trainable { packed: Packed::new(weights), reversed, activation_weight }
     }
 }
 

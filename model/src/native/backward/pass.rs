@@ -6,7 +6,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::super::Kernel;
 use super::super::packed::{Convolution, Projection, Step, Wiring};
-use super::super::simd::{Floats, Job, Simd, by_width};
+use super::super::simd::{Floats, Job, LANES, Simd, by_width};
 use super::dense::{add_scaled, unmap, unpool, unproject, unrectify};
 use super::sums::{Sum, Sums};
 use super::workspace::Workspace;
@@ -27,7 +27,7 @@ impl Job for Pass<'_, '_> {
     fn run<S: Simd>(mut self, simd: S) {
         for first in (0..self.positions.len()).step_by(GROUP) {
             self.forward(simd, first);
-            self.back(simd);
+            self.back(simd, self.positions.len() - first);
         }
     }
 }
@@ -51,8 +51,9 @@ impl Pass<'_, '_> {
         }
     }
 
+    /// Any tapes after the first `members` only fill the group.
     #[inline(always)]
-    fn back<S: Simd>(&mut self, simd: S) {
+    fn back<S: Simd>(&mut self, simd: S, members: usize) {
         let Pass { net, workspace: work, sums, rng, .. } = self;
         for (index, step) in net.packed.steps.iter().enumerate().rev() {
             let (sum, outputs) = (&mut sums.0[index], work.vectors(index));
@@ -78,6 +79,7 @@ impl Pass<'_, '_> {
                 (&Step::Policy { ref heads, input }, _) => {
                     let inputs = work.vectors(input);
                     by_width!([inputs] => work.policy(simd, inputs, heads, input, sum));
+                    work.restrain(simd, input, members, net.activation_weight);
                 }
                 (&Step::Value { ref head, input }, _) => work.value(simd, head, input, sum),
                 _ => unreachable!("a net with another kind of layer is refused"),
@@ -157,6 +159,22 @@ impl Workspace {
                     unproject(simd, head, (weights, bias), outputs[square], cell, to);
                 }
             }
+        }
+    }
+
+    /// Adds the slopes of `weight` times the mean square of a layer's output.
+    #[inline(always)]
+    fn restrain<S: Simd>(&mut self, simd: S, layer: usize, members: usize, weight: f32) {
+        let vectors = self.vectors(layer);
+        for (tape, slopes) in self.tapes.iter().zip(&mut self.slopes).take(members) {
+            let cells = tape.scratch.cells(layer, vectors);
+            let count = tape.scratch.grid.area() * vectors * LANES;
+            add_scaled(
+                simd,
+                slopes.gather(layer, cells.len()).0,
+                2.0 * weight / count as f32,
+                cells,
+            );
         }
     }
 
