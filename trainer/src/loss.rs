@@ -1,4 +1,4 @@
-//! What training minimises.
+//! The losses on the net's answers. Each gradient adds a cost for the activations to them.
 
 use hexzero_libtorch::Outputs;
 use hexzero_model::encoding::EMPTY;

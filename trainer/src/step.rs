@@ -54,7 +54,7 @@ impl Step {
         self.losses_of(&self.outputs(&self.optimiser.weights, workspace), workspace)
     }
 
-    /// What training minimises. This waits for the device.
+    /// The weighted sum of the losses, without the activations' cost. This waits for the device.
     pub fn total(&self, losses: &Tensor) -> f64 {
         (losses * &self.loss_weights).sum(None).double_value(&[])
     }
