@@ -54,7 +54,8 @@ def test_the_server_refuses_other_sites_reads_no_file_and_bounds_its_work(addres
 
 def test_two_hundred_requests_are_answered_beside_stalled_clients(hexzero):
     hexzero.run(f"train hex:4 --run r --steps 100 {TINY}")
-    server = hexzero.start("serve --port 0 --run r")
+    # Without a limit, the memory of a timed search would depend on the machine's speed.
+    server = hexzero.start("serve --port 0 --run r --threads 2 --set play.megabytes=60")
     address = server.stdout.readline().strip()
     halves = ["", HEAD, HEAD + 'Content-Length: 900000\r\n\r\n{"record": "' + " " * 500_000]
     stalled = [stall(address, half) for half in halves * 30]
@@ -65,7 +66,7 @@ def test_two_hundred_requests_are_answered_beside_stalled_clients(hexzero):
     with ThreadPoolExecutor(200) as pool:
         answers = list(pool.map(lambda asked: request(address, *asked), mixed * 20))
     assert [status for status, _ in answers] == [200] * 200
-    assert most_megabytes(server) < 400
+    assert most_megabytes(server) < 150
 
     endings = [client.makefile("rb").read() for client in stalled]
     assert all(ending.startswith(b"HTTP/1.1 408") for ending in endings[2::3])
