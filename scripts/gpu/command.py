@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from measure.program import BUILT, REPOSITORY, Hexzero, MeasureError
@@ -37,6 +38,9 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument(
         "--opponent", default="shipped:hex", metavar="MODEL", help="what the trained net plays"
+    )
+    parser.add_argument(
+        "--minutes", type=float, metavar="M", help="how long the train stage trains [default: 8]"
     )
     parser.add_argument("--programs", type=Path, help="the folder of hexzero and hexzero-torch")
     options = parser.parse_args()
@@ -68,6 +72,8 @@ def check(options: argparse.Namespace, hexzero: Hexzero, scratch: Path) -> bool:
     if folder != scratch:
         print(f"The figures, the logs and the run go to {folder}.", flush=True)
     form, has_torch = stages.SHORT if is_short else stages.FULL, pytorch.adopt(options.device)
+    if options.minutes is not None:
+        form = replace(form, limit=["--minutes", str(options.minutes)])
     subject = stages.Check(hexzero, options.device, form, folder, options.opponent, has_torch)
     return stages.run(subject, options.only)
 

@@ -48,6 +48,14 @@ def test_the_packed_check_passes_on_the_cpu_in_an_empty_home(packed, tmp_path):
     assert (tmp_path / "out/trained.safetensors").exists()
 
 
+def test_minutes_set_the_length_of_the_train_stage(packed, tmp_path):
+    write_program(tmp_path / "programs/hexzero", f'echo "$*" >"{tmp_path}/asked"; exit 1')
+    environment = bare(tmp_path, LIBTORCH=str(LIBTORCH))
+    arguments = ["--programs", "programs", "--only", "train", "--minutes", "1.5"]
+    check(packed, tmp_path, environment, *arguments)
+    assert "train hex:5 --minutes 1.5 --run" in (tmp_path / "asked").read_text()
+
+
 def test_a_stage_that_crashes_loses_nothing_else(packed, tmp_path):
     # This kills the stage that starts it.
     body = f'case "$*" in *accuracy*) kill -9 $PPID;; esac; exec "{BUILT}/hexzero" "$@"'
