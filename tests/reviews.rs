@@ -15,11 +15,18 @@ fn a_review_keeps_the_file_and_replaces_only_an_earlier_review() {
     folder.write("real.sgf", GAME);
     fs::set_permissions(folder.path("real.sgf"), Permissions::from_mode(0o600)).unwrap();
     symlink("real.sgf", folder.path("v.sgf")).unwrap();
-    let [first, other, again] = [100, 1, 100].map(|visits| {
-        folder.run(&format!("{AGAIN} --visits {visits}"));
+    let review = || {
+        folder.run(&format!("{AGAIN} --visits 100"));
         fs::read_to_string(folder.path("real.sgf")).unwrap()
-    });
-    assert!(first != other && first == again, "{first}{again}");
+    };
+    let first = review();
+    // An earlier review with another opinion of the last move, which is plainly won.
+    let (before, opinion) = first.rsplit_once("Black wins ").unwrap();
+    let after = opinion.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let earlier = format!("{before}Black wins 37{after}");
+    folder.write("real.sgf", &earlier);
+    let again = review();
+    assert!(first != earlier && first == again, "{first}{again}");
     for kept in [
         "DT[2020-01-02]EV[club]RE[W+Time]",
         "C[Black wins 60%.\nBlack wins ",
