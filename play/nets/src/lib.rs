@@ -21,6 +21,8 @@ pub fn shipped(kind: Kind) -> Result<Option<Model>> {
 
 #[cfg(test)]
 mod tests {
+    use hexzero_games::Game;
+
     use super::*;
 
     #[test]
@@ -31,6 +33,20 @@ mod tests {
             assert!(provenance.command.contains("train") && provenance.self_play_macs > 0);
             let first = provenance.earlier_commands.first().unwrap_or(&provenance.command);
             assert!(first.contains(&format!("--seed {}", provenance.seed)));
+        }
+    }
+
+    #[test]
+    fn each_net_warns_just_outside_the_sizes_that_it_trained_on() {
+        let warns = |name: &str| {
+            let game: Game = name.parse().unwrap();
+            shipped(game.kind()).unwrap().unwrap().caveat(game).is_some()
+        };
+        for inside in ["hex:5", "hex:19", "y:7", "y:19", "cylinder:5x7", "cylinder:9x13"] {
+            assert!(!warns(inside), "{inside}");
+        }
+        for outside in ["hex:4", "hex:20", "y:6", "y:20", "cylinder:5x6", "cylinder:10x13"] {
+            assert!(warns(outside), "{outside}");
         }
     }
 }
