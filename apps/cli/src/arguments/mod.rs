@@ -34,7 +34,7 @@ pub enum Command {
     Status(Status),
     /// Write a run's newest self-play games as SGF
     Games(Games),
-    /// Write a model as a .safetensors or .onnx file
+    /// Write a model as a .safetensors or .onnx file, or as an .html page
     Export(Export),
     /// Play a game in the terminal
     Play(Play),
