@@ -122,7 +122,7 @@ def other_commands(stand_in: StandIn) -> str:
     lines = [
         "bench --game hex:5 --net 3x32 --seconds 0.05 --only libtorch,accuracy,self-play,training",
         "match shipped:hex shipped:hex --game hex:5 --pairs 20 --visits 2",
-        "match shipped:y none --game y:5 --pairs 1 --seconds 0.01",
+        "match shipped:y none --game y:7 --pairs 1 --seconds 0.01",
     ]
     for line in lines:
         command = stand_in.start(f"{line} --device cuda --threads 2").end()
